@@ -1,0 +1,82 @@
+package report
+
+// DataType is where data lives.
+type DataType string
+
+// The places of data.
+const (
+	PVC      DataType = "pvc"
+	HostPath DataType = "hostPath"
+	EmptyDir DataType = "emptyDir"
+)
+
+// DataFate is what becomes of data, or of something outside the cluster.
+type DataFate string
+
+// The fates of data.
+const (
+	Destroyed     DataFate = "destroyed"
+	Survives      DataFate = "survives"
+	DataUncertain DataFate = "uncertain"
+)
+
+// Data is one volume or directory that holds data.
+type Data struct {
+	Type      DataType `json:"type"`
+	Namespace string   `json:"namespace,omitempty"`
+	Claim     string   `json:"claim,omitempty"`
+	// Volume is the PersistentVolume's name, or that of the emptyDir in the Pod.
+	Volume string `json:"volume,omitempty"`
+	Size   string `json:"size,omitempty"`
+	// Path and Nodes are set for a hostPath, and for a claim whose volume is a directory on a node.
+	Path  string   `json:"path,omitempty"`
+	Nodes []string `json:"nodes,omitempty"`
+	// Engine names the store whose data directory it holds.
+	Engine string `json:"engine,omitempty"`
+	// Workload mounts it: "StatefulSet shop/orders-core".
+	Workload string   `json:"workload,omitempty"`
+	Fate     DataFate `json:"fate"`
+	Likely   DataFate `json:"likely,omitempty"`
+	// Why is a short clause: "reclaim policy Delete".
+	Why string `json:"why"`
+	// WaitsOn is the UID of the stuck object that puts the destruction off until it is freed.
+	WaitsOn string `json:"waitsOn,omitempty"`
+	// SharedWith lists surviving workloads that mount it too, or a directory above or below it.
+	SharedWith []string `json:"sharedWith,omitempty"`
+	// Objects holds the UIDs of its claim and volume, or of its workload.
+	Objects []string `json:"objects"`
+}
+
+// Settled is the fate, or the likely one if it is uncertain.
+func (d *Data) Settled() DataFate {
+	if d.Fate == DataUncertain {
+		return d.Likely
+	}
+	return d.Fate
+}
+
+// External is something outside this cluster.
+type External struct {
+	// System is who acts on it: "azure", "open-cluster-management", "load-balancer"...
+	System string `json:"system"`
+	// Kind says what it is: "load balancer", "ResourceGroup", "Deployment".
+	Kind string `json:"kind"`
+	// ID is its name out there: an address, a cloud ID, or "namespace/name" on another cluster.
+	ID string `json:"id"`
+	// Location is the other cluster, where there is one.
+	Location string   `json:"location,omitempty"`
+	Fate     DataFate `json:"fate"`
+	Likely   DataFate `json:"likely,omitempty"`
+	// Setting is what decides, and where it is set: "reconcile-policy: skip, on Namespace shop".
+	Setting string `json:"setting"`
+	// Object is the UID of the object in this cluster that stands for it.
+	Object string `json:"object,omitempty"`
+}
+
+// Settled is the fate, or the likely one if it is uncertain.
+func (e *External) Settled() DataFate {
+	if e.Fate == DataUncertain {
+		return e.Likely
+	}
+	return e.Fate
+}

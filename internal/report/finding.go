@@ -1,0 +1,95 @@
+package report
+
+// Severity grades a finding.
+type Severity string
+
+// The severities. Critical is irreversible loss, an outage or a half-finished uninstall; a warning is something that
+// stays or breaks.
+const (
+	Critical Severity = "critical"
+	Warning  Severity = "warning"
+	Info     Severity = "info"
+)
+
+// Rank orders severities: the graver, the higher. Anything else is 0.
+func (s Severity) Rank() int {
+	switch s {
+	case Critical:
+		return 3
+	case Warning:
+		return 2
+	case Info:
+		return 1
+	}
+	return 0
+}
+
+// Finding is one rule's verdict on one root cause.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Message is one or two sentences.
+	Message string `json:"message"`
+	// Details has a line for each thing concerned, in full; renderers cut the list. A finding without details is
+	// shown with the tree of its Objects instead.
+	Details []string `json:"details,omitempty"`
+	// Objects holds the UIDs of what is harmed, left or blocking. All are in the report.
+	Objects []string `json:"objects"`
+	// Remedy is lines of prose and of shell commands. A command begins with two spaces.
+	Remedy string `json:"remedy"`
+	// Subject is the root cause, as "Kind namespace/name". With the rule it identifies the finding from run to run.
+	Subject string `json:"subject,omitempty"`
+	// Source is the template that the root cause comes from.
+	Source string `json:"source,omitempty"`
+	// Waiver is set if the gate ignores this finding.
+	Waiver *Waiver `json:"waiver,omitempty"`
+}
+
+// Waiver is why a finding does not close the gate.
+type Waiver struct {
+	Reason string `json:"reason"`
+	// Expires is the last day on which it holds, as YYYY-MM-DD.
+	Expires string `json:"expires,omitempty"`
+}
+
+// RuleDoc is the documentation of one rule.
+type RuleDoc struct {
+	Name     string   `json:"name"`
+	Severity Severity `json:"severity"`
+	// Summary is one line. Meaning and Cure are paragraphs, written as a Finding's Remedy is.
+	Summary string `json:"summary"`
+	Meaning string `json:"meaning"`
+	Cure    string `json:"cure"`
+}
+
+// Summary counts the objects by fate and the findings by severity. A waived finding counts under Waived alone.
+type Summary struct {
+	Deleted   int `json:"deleted"`
+	Stuck     int `json:"stuck"`
+	Kept      int `json:"kept"`
+	Uncertain int `json:"uncertain"`
+	Critical  int `json:"critical"`
+	Warning   int `json:"warning"`
+	Info      int `json:"info"`
+	Waived    int `json:"waived"`
+}
+
+// Recount derives Summary from the objects and findings.
+func (r *Report) Recount() {
+	fates := map[Fate]int{}
+	for i := range r.Objects {
+		fates[r.Objects[i].Fate]++
+	}
+	severities, waived := map[Severity]int{}, 0
+	for _, f := range r.Findings {
+		if f.Waiver != nil {
+			waived++
+		} else {
+			severities[f.Severity]++
+		}
+	}
+	r.Summary = Summary{
+		Deleted: fates[Deleted], Stuck: fates[Stuck], Kept: fates[Kept], Uncertain: fates[Uncertain],
+		Critical: severities[Critical], Warning: severities[Warning], Info: severities[Info], Waived: waived,
+	}
+}

@@ -1,0 +1,135 @@
+// Package report is the JSON contract: what an audit found, in the form that every renderer, plan and check reads.
+//
+// Fields may be added, but never removed or given another meaning. The lists of Report are never null, and the same
+// snapshot gives the same bytes.
+package report
+
+import "time"
+
+// SchemaVersion is the version of the contract. It is independent of the program's.
+const SchemaVersion = 1
+
+// Report is the answer to one question.
+type Report struct {
+	SchemaVersion int     `json:"schemaVersion"`
+	Command       Command `json:"command"`
+	// TakenAt is when the cluster was read. A rendered chart has none.
+	TakenAt  time.Time `json:"takenAt,omitzero"`
+	Cluster  Cluster   `json:"cluster"`
+	Options  Options   `json:"options"`
+	Releases []Release `json:"releases"`
+	// Targets are the objects named to "audit delete", as "Kind namespace/name".
+	Targets []string `json:"targets,omitempty"`
+	Outcome Outcome  `json:"outcome"`
+	// Complete is false only if a gap could hide a critical finding.
+	Complete bool    `json:"complete"`
+	Gaps     []Gap   `json:"gaps"`
+	Summary  Summary `json:"summary"`
+	// Objects is sorted by kind, group, namespace and name.
+	Objects  []Object   `json:"objects"`
+	Data     []Data     `json:"data"`
+	External []External `json:"external"`
+	// Findings is sorted by severity, the gravest first.
+	Findings []Finding `json:"findings"`
+	// Notes are sentences for the reader that are no findings: a better order, or what only a cluster could tell.
+	Notes []string `json:"notes"`
+}
+
+// Command is the question that a report answers.
+type Command string
+
+// The commands that write a Report.
+const (
+	CommandUninstall Command = "uninstall"
+	CommandDelete    Command = "delete"
+	CommandChart     Command = "chart"
+	CommandLeftovers Command = "leftovers"
+)
+
+// Cluster says where the report applies.
+type Cluster struct {
+	Context string `json:"context"`
+	Version string `json:"version"`
+	// UID is that of the kube-system Namespace.
+	UID string `json:"uid,omitempty"`
+}
+
+// Options are the inputs that change fates.
+type Options struct {
+	// HelmVersion is "3", "3.19", "4.3"...
+	HelmVersion string `json:"helmVersion"`
+	// HelmVersionFrom says how it was chosen: "--helm-version", "$HELM_BIN", "helm on PATH" or "default".
+	HelmVersionFrom string  `json:"helmVersionFrom,omitempty"`
+	Cascade         Cascade `json:"cascade"`
+	NoHooks         bool    `json:"noHooks"`
+	KeepHistory     bool    `json:"keepHistory"`
+	Wait            bool    `json:"wait"`
+}
+
+// Cascade is a deletion's propagation policy.
+type Cascade string
+
+// The propagation policies.
+const (
+	Background Cascade = "background"
+	Foreground Cascade = "foreground"
+	Orphan     Cascade = "orphan"
+)
+
+// Release is one audited release.
+type Release struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Revision  int    `json:"revision"`
+	Status    string `json:"status"`
+	// Chart is "NAME-VERSION", as "helm list" prints it.
+	Chart        string `json:"chart"`
+	ChartName    string `json:"chartName,omitempty"`
+	ChartVersion string `json:"chartVersion,omitempty"`
+	// Store is "secret" or "configmap".
+	Store string `json:"store,omitempty"`
+	// ManifestObjects counts what the chart lists.
+	ManifestObjects int `json:"manifestObjects"`
+	// UpgradeTo is the chart to which the release is taken to be upgraded first.
+	UpgradeTo string `json:"upgradeTo,omitempty"`
+}
+
+// Outcome is Helm's exit. An uninstall that fails may still delete everything.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeds Outcome = "succeeds"
+	Fails    Outcome = "fails"
+)
+
+// Gap is something that could not be read.
+type Gap struct {
+	// Resource is "secrets", "brokers.mq.example.com", or "GROUP/VERSION" where discovery failed.
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	// Except lists the namespaces in which it was read all the same.
+	Except []string `json:"except,omitempty"`
+	// Reason is "forbidden", "unavailable", "failed" or "corrupt".
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	// CouldHide is the gravest finding that the gap could hide. A harmless gap has none.
+	CouldHide Severity `json:"couldHide,omitempty"`
+	// Needs is the RBAC rule that closes a forbidden gap.
+	Needs *AccessRule `json:"needs,omitempty"`
+}
+
+// AccessRule is an RBAC rule, in the spelling of a Role.
+type AccessRule struct {
+	APIGroups []string `json:"apiGroups"`
+	Resources []string `json:"resources"`
+	Verbs     []string `json:"verbs"`
+}
+
+// Overview is the answer for many releases, each audited on its own. The most dangerous come first.
+type Overview struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	Cluster       Cluster   `json:"cluster"`
+	Reports       []*Report `json:"reports"`
+}

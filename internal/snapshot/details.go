@@ -1,0 +1,131 @@
+package snapshot
+
+// Service is what is kept of a Service.
+type Service struct {
+	Selector     map[string]string `json:"selector,omitempty"`
+	LoadBalancer bool              `json:"loadBalancer,omitempty"`
+	// Addresses are the balancer's IP addresses and host names.
+	Addresses []string `json:"addresses,omitempty"`
+}
+
+// Claim is what is kept of a PersistentVolumeClaim.
+type Claim struct {
+	Volume string `json:"volume,omitempty"`
+	// Class is nil where the default class applies.
+	Class *string `json:"class,omitempty"`
+	Size  string  `json:"size,omitempty"`
+	Phase string  `json:"phase,omitempty"`
+}
+
+// ReclaimPolicy says what becomes of a volume when its claim goes.
+type ReclaimPolicy string
+
+// The reclaim policies.
+const (
+	ReclaimDelete  ReclaimPolicy = "Delete"
+	ReclaimRetain  ReclaimPolicy = "Retain"
+	ReclaimRecycle ReclaimPolicy = "Recycle"
+)
+
+// Volume is what is kept of a PersistentVolume.
+type Volume struct {
+	Reclaim ReclaimPolicy `json:"reclaim"`
+	Phase   string        `json:"phase,omitempty"`
+	Class   string        `json:"class,omitempty"`
+	Size    string        `json:"size,omitempty"`
+	// Claim and ClaimUID come from spec.claimRef.
+	Claim    *ID    `json:"claim,omitempty"`
+	ClaimUID string `json:"claimUID,omitempty"`
+	// Source is the field that says where the data is: "csi", "hostPath", "local", "nfs"...
+	Source string `json:"source"`
+	// Driver and Handle are set for a CSI volume.
+	Driver string `json:"driver,omitempty"`
+	Handle string `json:"handle,omitempty"`
+	// Path is set for hostPath and local volumes.
+	Path string `json:"path,omitempty"`
+	// Nodes are the host names that its node affinity allows.
+	Nodes []string `json:"nodes,omitempty"`
+}
+
+// CRD is what is kept of a CustomResourceDefinition. For one without details, discovery tells the same, and it has
+// no conversion webhook.
+type CRD struct {
+	// Type lists the served versions in Kubernetes' order of preference.
+	Type           Type   `json:"type"`
+	StorageVersion string `json:"storageVersion"`
+	// Conversion is the Service of its conversion webhook.
+	Conversion *ID `json:"conversion,omitempty"`
+}
+
+// Role is what is kept of a Role or ClusterRole.
+type Role struct {
+	// Rules leaves out those for non-resource URLs.
+	Rules []Rule `json:"rules,omitempty"`
+	// Aggregates holds the selectors of an aggregationRule.
+	Aggregates []Selector `json:"aggregates,omitempty"`
+}
+
+// Rule is an RBAC rule.
+type Rule struct {
+	Verbs     []string `json:"verbs"`
+	Groups    []string `json:"groups"`
+	Resources []string `json:"resources"`
+	Names     []string `json:"names,omitempty"`
+}
+
+// Binding is what is kept of a RoleBinding or ClusterRoleBinding.
+type Binding struct {
+	// RoleKind is "Role" or "ClusterRole".
+	RoleKind string    `json:"roleKind"`
+	RoleName string    `json:"roleName"`
+	Subjects []Subject `json:"subjects,omitempty"`
+}
+
+// Subject is a binding's subject, as written. Of users and groups only those named "system:..." are kept.
+type Subject struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Webhook is one webhook of a mutating or validating configuration.
+type Webhook struct {
+	Name string `json:"name"`
+	// Service is nil for a webhook that is called by a URL, unless that URL is a Service's name.
+	Service *ID `json:"service,omitempty"`
+	// FailsOpen is failurePolicy: Ignore.
+	FailsOpen bool `json:"failsOpen,omitempty"`
+	// ExactVersions is matchPolicy: Exact.
+	ExactVersions     bool          `json:"exactVersions,omitempty"`
+	Rules             []WebhookRule `json:"rules,omitempty"`
+	NamespaceSelector Selector      `json:"namespaceSelector,omitempty"`
+	ObjectSelector    Selector      `json:"objectSelector,omitempty"`
+	// Conditional is true if it has matchConditions, which are not evaluated.
+	Conditional bool `json:"conditional,omitempty"`
+}
+
+// WebhookRule says which requests a webhook sees.
+type WebhookRule struct {
+	Operations []string `json:"operations"`
+	Groups     []string `json:"groups"`
+	Versions   []string `json:"versions"`
+	Resources  []string `json:"resources"`
+	// Scope is "Cluster", "Namespaced", or empty for both.
+	Scope string `json:"scope,omitempty"`
+}
+
+// APIService is what is kept of an APIService.
+type APIService struct {
+	// Service is nil for one that the API server itself serves.
+	Service   *ID  `json:"service,omitempty"`
+	Available bool `json:"available"`
+}
+
+// Secret holds conclusions about a Secret, and nothing of its data.
+type Secret struct {
+	// AccountToken is true for the type kubernetes.io/service-account-token.
+	AccountToken bool `json:"accountToken,omitempty"`
+	// GeneratedKeys, in a manifest's document, are the keys whose values the chart made up: they are found neither
+	// among the release's values nor in its templates.
+	GeneratedKeys []string `json:"generatedKeys,omitempty"`
+}

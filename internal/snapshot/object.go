@@ -1,0 +1,131 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Object is what is kept of one API object.
+type Object struct {
+	ID
+	Version string `json:"version"`
+	// UID is empty for a document of a manifest.
+	UID     string    `json:"uid,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+	// Deleted is the deletion timestamp of an object that is terminating already.
+	Deleted time.Time         `json:"deleted,omitzero"`
+	Labels  map[string]string `json:"labels,omitempty"`
+	// Annotations holds only the keys on the allow-list.
+	Annotations map[string]string `json:"annotations,omitempty"`
+	Finalizers  []string          `json:"finalizers,omitempty"`
+	Owners      []Owner           `json:"owners,omitempty"`
+	Managers    []Manager         `json:"managers,omitempty"`
+	// Details is zero where only the metadata was read. It is a separate allocation because most objects have none.
+	Details *Details `json:"details,omitempty"`
+}
+
+// APIVersion is the group and version in which the object was read.
+func (o *Object) APIVersion() string { return JoinAPIVersion(o.Group, o.Version) }
+
+// Terminating reports whether the object's deletion had begun before the snapshot.
+func (o *Object) Terminating() bool { return !o.Deleted.IsZero() }
+
+// Spec is the object's details, or the zero value where none were read.
+func (o *Object) Spec() Details {
+	if o == nil || o.Details == nil {
+		return Details{}
+	}
+	return *o.Details
+}
+
+// MarkedFor is the release that Helm's ownership annotations name, if any.
+func (o *Object) MarkedFor() (key ReleaseKey, marked bool) {
+	key = ReleaseKey{Namespace: o.Annotations[ReleaseNamespaceAnnotation], Name: o.Annotations[ReleaseNameAnnotation]}
+	return key, key.Name != ""
+}
+
+// RecordOf is the release of which this Secret or ConfigMap stores a revision, if any.
+func (o *Object) RecordOf() (key ReleaseKey, isRecord bool) {
+	if o.GroupKind != SecretKind && o.GroupKind != ConfigMapKind || o.Labels["owner"] != "helm" || o.Labels["name"] == "" {
+		return ReleaseKey{}, false
+	}
+	return ReleaseKey{Namespace: o.Namespace, Name: o.Labels["name"]}, true
+}
+
+// Owner is an owner reference.
+type Owner struct {
+	GroupKind
+	Version        string `json:"version"`
+	Name           string `json:"name"`
+	UID            string `json:"uid"`
+	Controller     bool   `json:"controller,omitempty"`
+	BlocksDeletion bool   `json:"blocksDeletion,omitempty"`
+}
+
+// Manager is what managedFields says about one program that wrote to the object. Its entries are merged.
+type Manager struct {
+	Name string `json:"name"`
+	// Body is true if it holds fields outside metadata and status, as the object's author does.
+	Body bool `json:"body,omitempty"`
+	// Status is true if it holds fields of the status.
+	Status bool `json:"status,omitempty"`
+	// Finalizers are those that it added.
+	Finalizers []string `json:"finalizers,omitempty"`
+}
+
+// Details is what is kept beyond the metadata. Each kind fills the parts that apply to it.
+type Details struct {
+	// Pod is the spec of a Pod, or the template of a workload.
+	Pod        *PodSpec    `json:"pod,omitempty"`
+	Workload   *Workload   `json:"workload,omitempty"`
+	Service    *Service    `json:"service,omitempty"`
+	Claim      *Claim      `json:"claim,omitempty"`
+	Volume     *Volume     `json:"volume,omitempty"`
+	CRD        *CRD        `json:"crd,omitempty"`
+	Role       *Role       `json:"role,omitempty"`
+	Binding    *Binding    `json:"binding,omitempty"`
+	Webhooks   []Webhook   `json:"webhooks,omitempty"`
+	APIService *APIService `json:"apiService,omitempty"`
+	Secret     *Secret     `json:"secret,omitempty"`
+	// LeaseHolder is a Lease's spec.holderIdentity.
+	LeaseHolder string `json:"leaseHolder,omitempty"`
+	// Provisioner is a StorageClass's, and Reclaim the policy that it gives new volumes.
+	Provisioner string        `json:"provisioner,omitempty"`
+	Reclaim     ReclaimPolicy `json:"reclaim,omitempty"`
+	// Parent is the Service of an IPAddress.
+	Parent *ID `json:"parent,omitempty"`
+	// Uses lists what the object needs in order to work, for every kind: a Pod's account, Secrets, ConfigMaps,
+	// claims and classes; an Ingress's class, Services and certificates; a route's Gateways and backends; a
+	// Gateway's class and certificates; an autoscaler's target; a claim's class; a volume's CSI Secrets; an
+	// account's pull Secrets. Bindings, webhooks and conversions have their own fields instead.
+	Uses []Use `json:"uses,omitempty"`
+	// Fields is what a Wish kept of a custom resource.
+	Fields json.RawMessage `json:"fields,omitempty"`
+}
+
+// Use is a reference by name.
+type Use struct {
+	// Target has the namespace filled in, except in a manifest's document that has none itself.
+	Target ID     `json:"target"`
+	As     UseWay `json:"as"`
+	// Key is the one key read from a Secret or ConfigMap; empty means all of them.
+	Key      string `json:"key,omitempty"`
+	Optional bool   `json:"optional,omitempty"`
+}
+
+// UseWay is how one object uses another.
+type UseWay string
+
+// The ways of use.
+const (
+	UseVolume      UseWay = "volume"
+	UseEnv         UseWay = "environment"
+	UsePullSecret  UseWay = "pull-secret"
+	UseAccount     UseWay = "account"
+	UseClass       UseWay = "class"
+	UseBackend     UseWay = "backend"
+	UseCertificate UseWay = "certificate"
+	UseGateway     UseWay = "gateway"
+	UseScaleTarget UseWay = "scale-target"
+	UseCredentials UseWay = "credentials"
+)

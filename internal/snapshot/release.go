@@ -1,0 +1,139 @@
+package snapshot
+
+import (
+	"slices"
+	"time"
+)
+
+// ReleaseKey names a release by where its records are stored.
+type ReleaseKey struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func (k ReleaseKey) String() string { return k.Namespace + "/" + k.Name }
+
+// Store is where Helm keeps its records.
+type Store string
+
+// The stores that can be read.
+const (
+	SecretStore    Store = "secret"
+	ConfigMapStore Store = "configmap"
+)
+
+// Release is the highest readable revision of a release, with what earlier ones add.
+type Release struct {
+	ReleaseKey
+	// InstalledIn is the namespace written in the record. It differs from Namespace when the record is stored elsewhere.
+	InstalledIn   string    `json:"installedIn"`
+	Store         Store     `json:"store"`
+	Revision      int       `json:"revision"`
+	Status        string    `json:"status"`
+	ChartName     string    `json:"chartName"`
+	ChartVersion  string    `json:"chartVersion"`
+	FirstDeployed time.Time `json:"firstDeployed,omitzero"`
+	// Subcharts come from the declared dependencies and the manifest's source comments.
+	Subcharts []string `json:"subcharts,omitempty"`
+	// Records are the readable revisions, oldest first. Helm leaves the others, BrokenRecords, alone.
+	Records       []ID `json:"records"`
+	BrokenRecords []ID `json:"brokenRecords,omitempty"`
+	// Manifest is in stored order, with Lists flattened.
+	Manifest []Document `json:"manifest"`
+	// ManifestError says why Helm could not parse the manifest. It quotes nothing of it.
+	ManifestError string `json:"manifestError,omitempty"`
+	// Hooks are in the order in which Helm runs them: by weight, then name.
+	Hooks []Hook `json:"hooks,omitempty"`
+	// CRDFolder holds the documents under the chart's crds/, of any kind.
+	CRDFolder []Document `json:"crdFolder,omitempty"`
+	// Dropped holds what only earlier revisions had, without details.
+	Dropped []Dropped `json:"dropped,omitempty"`
+	// Upgrade is the revision that an upgrade to another chart would make.
+	Upgrade *Release `json:"upgrade,omitempty"`
+}
+
+// Marks is how Helm's ownership annotations name this release.
+func (r *Release) Marks() ReleaseKey { return ReleaseKey{Namespace: r.InstalledIn, Name: r.Name} }
+
+// Document is one object of a manifest. Its namespace is as written: often empty, and possibly set on a
+// cluster-scoped kind.
+type Document struct {
+	Object *Object `json:"object"`
+	// SortKind is the kind by which Helm orders it: its own, or that of the List that holds it.
+	SortKind string `json:"sortKind"`
+	// Kept is true if the top of the document has a helm.sh/resource-policy annotation, whatever its value.
+	Kept bool `json:"kept,omitempty"`
+	// Source is the template's path, beginning with the chart's name: "web/templates/service.yaml".
+	Source string `json:"source,omitempty"`
+}
+
+// Dropped is an object that an earlier revision had and the last has not.
+type Dropped struct {
+	Document
+	// Revision is the last that had it.
+	Revision int  `json:"revision"`
+	Hook     bool `json:"hook,omitempty"`
+}
+
+// The hook events and delete policies that an uninstall acts on.
+const (
+	PreDelete          = "pre-delete"
+	PostDelete         = "post-delete"
+	BeforeHookCreation = "before-hook-creation"
+	HookSucceeded      = "hook-succeeded"
+	HookFailed         = "hook-failed"
+)
+
+// Hook is one object that a hook creates.
+type Hook struct {
+	Document
+	// GenerateName is set, and the object's name empty, where the server picks the name.
+	GenerateName string   `json:"generateName,omitempty"`
+	Events       []string `json:"events"`
+	Weight       int      `json:"weight,omitempty"`
+	// DeletePolicies is as written; none means before-hook-creation.
+	DeletePolicies []string `json:"deletePolicies,omitempty"`
+	// Script is set for a hook that runs containers.
+	Script *Script `json:"script,omitempty"`
+}
+
+// RunsOn reports whether the hook runs at that event.
+func (h *Hook) RunsOn(event string) bool { return slices.Contains(h.Events, event) }
+
+// HasPolicy reports whether that delete policy is in effect.
+func (h *Hook) HasPolicy(policy string) bool {
+	if len(h.DeletePolicies) == 0 {
+		return policy == BeforeHookCreation
+	}
+	return slices.Contains(h.DeletePolicies, policy)
+}
+
+// Script is what a hook's commands, and the files that it mounts, were seen to do.
+type Script struct {
+	// Programs are base names, in order of first use, without shell built-ins. An image's own entry point goes by
+	// the image's name.
+	Programs []string `json:"programs"`
+	Deletes  []Target `json:"deletes,omitempty"`
+	// Unfinalizes are the objects whose finalizers it patches away.
+	Unfinalizes []Target `json:"unfinalizes,omitempty"`
+	// Unread says what could not be followed ("a kubectl delete whose target is computed"). It quotes nothing.
+	Unread []string `json:"unread,omitempty"`
+}
+
+// Target is what one command acts on.
+type Target struct {
+	// Type is as kubectl takes it: "cm", "configmaps", "Deployment.apps", "all". A manifest's is "Kind.group".
+	Type string `json:"type"`
+	// Namespace is empty where the hook's own applies.
+	Namespace     string `json:"namespace,omitempty"`
+	AllNamespaces bool   `json:"allNamespaces,omitempty"`
+	// Name is empty where every object that Selector matches is meant.
+	Name     string   `json:"name,omitempty"`
+	Selector Selector `json:"selector,omitempty"`
+	// Cascade is "orphan" or "foreground"; empty means background.
+	Cascade string `json:"cascade,omitempty"`
+	// NoWait is --wait=false.
+	NoWait bool `json:"noWait,omitempty"`
+	// From names the mounted ConfigMap whose manifest holds the target.
+	From string `json:"from,omitempty"`
+}

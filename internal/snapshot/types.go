@@ -1,0 +1,54 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+)
+
+// FindType resolves a type's name as kubectl does: a plural, singular, kind or short name in any letter case,
+// optionally followed by ".GROUP" or ".VERSION.GROUP". Where several groups fit, Kubernetes' own win.
+func FindType(types []Type, name string) (Type, bool) {
+	word, qualifier, _ := strings.Cut(strings.ToLower(name), ".")
+	best, bestRank := Type{}, 0
+	for _, t := range types {
+		if rank := t.rank(word, qualifier); rank > bestRank {
+			best, bestRank = t, rank
+		}
+	}
+	return best, bestRank > 0
+}
+
+// rank is 0 if the name does not fit the type, and higher the better it does.
+func (t Type) rank(word, qualifier string) int {
+	if word != t.Resource && word != t.Singular && word != strings.ToLower(t.Kind) && !slices.Contains(t.ShortNames, word) {
+		return 0
+	}
+	if version, group, _ := strings.Cut(qualifier, "."); slices.Contains(t.Versions, version) {
+		qualifier = group
+	}
+	switch {
+	case qualifier == t.Group:
+		return 3
+	case !strings.HasPrefix(t.Group, qualifier):
+		return 0
+	case BuiltInGroup(t.Group):
+		return 2
+	default:
+		return 1
+	}
+}
+
+// BuiltInGroup reports whether kube-apiserver itself serves that API group.
+func BuiltInGroup(group string) bool {
+	switch strings.TrimSuffix(group, ".k8s.io") {
+	case "", "apps", "autoscaling", "batch", "extensions", "policy",
+		"admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization", "certificates",
+		"coordination", "discovery", "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node",
+		"rbac.authorization", "resource", "scheduling", "storage", "storagemigration":
+		return true
+	}
+	return false
+}
+
+// CRDName is the name of the CustomResourceDefinition that would define the type.
+func (t Type) CRDName() string { return t.Resource + "." + t.Group }
