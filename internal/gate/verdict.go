@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/audit/audit/internal/report"
+)
+
+// The exit codes. The first that applies of ExitError, ExitFindings and ExitIncomplete is given.
+const (
+	ExitOK         = 0
+	ExitError      = 1
+	ExitFindings   = 2
+	ExitIncomplete = 3
+)
+
+// Verdict is the gate's answer.
+type Verdict struct {
+	Code int
+	// Reason is one line, and empty with ExitOK.
+	Reason string
+}
+
+// Judge gives one verdict on reports to which the policy has been applied.
+func (p Policy) Judge(reports ...*report.Report) Verdict {
+	level := cmp.Or(p.FailOn, report.Critical)
+	if level == Never {
+		return Verdict{Code: ExitOK}
+	}
+	findings, incomplete := 0, false
+	for _, r := range reports {
+		for _, f := range r.Findings {
+			if f.Waiver == nil && f.Severity.Rank() >= level.Rank() {
+				findings++
+			}
+		}
+		incomplete = incomplete || !r.Complete
+		for _, gap := range r.Gaps {
+			incomplete = incomplete || gap.CouldHide.Rank() >= level.Rank()
+		}
+	}
+	switch {
+	case findings == 1:
+		return Verdict{ExitFindings, fmt.Sprintf("1 finding reaches --fail-on %s", level)}
+	case findings > 1:
+		return Verdict{ExitFindings, fmt.Sprintf("%d findings reach --fail-on %s", findings, level)}
+	case incomplete && !p.AllowIncomplete:
+		return Verdict{ExitIncomplete, fmt.Sprintf(
+			"what could not be read could hide a finding that reaches --fail-on %s; --allow-incomplete accepts that", level)}
+	default:
+		return Verdict{Code: ExitOK}
+	}
+}
