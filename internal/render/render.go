@@ -1,0 +1,123 @@
+// Package render writes reports, for people and for programs. It reads nothing but its arguments, leaves them as they
+// are, and returns every error of the writer.
+package render
+
+import (
+	"io"
+	"strings"
+
+	"github.com/audit/audit/internal/render/terminal"
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/render/view"
+	"github.com/audit/audit/internal/render/wire"
+	"github.com/audit/audit/internal/report"
+)
+
+// Options are what the formats need beside the report.
+type Options struct {
+	// Width is the terminal's. Zero means 80.
+	Width  int
+	Colour bool
+	// Rules gives SARIF its help and JUnit its passing cases.
+	Rules       []report.RuleDoc
+	ToolVersion string
+	// FailOn is the least severity that fails a JUnit case. Empty means never.
+	FailOn report.Severity
+	// SourceRoot is the chart's folder, relative to the repository. SARIF points at the templates under it.
+	SourceRoot string
+	// SARIFFile is where SARIF points for a finding that has no template there.
+	SARIFFile string
+}
+
+func (o Options) printer(w io.Writer, format Format) *terminal.Printer {
+	return terminal.New(w, terminal.Style{Width: o.Width, Colour: o.Colour, WholeNames: format == Wide})
+}
+
+// Report writes r.
+func Report(w io.Writer, r *report.Report, format Format, options Options) error {
+	switch format {
+	case Table, Wide:
+		limits := view.Brief()
+		if format == Wide {
+			limits = view.Everything()
+		}
+		p := options.printer(w, format)
+		p.Page(view.New(r).Page(limits))
+		return p.Flush()
+	case JSON:
+		return wire.Report(w, r, wire.JSON)
+	case YAML:
+		return wire.Report(w, r, wire.YAML)
+	}
+	return unknownFormat(string(format))
+}
+
+// Overview writes the reports of many releases. People get a ranked table, which Wide follows with every report.
+func Overview(w io.Writer, overview *report.Overview, format Format, options Options) error {
+	switch format {
+	case Table:
+		p := options.printer(w, format)
+		p.Page(view.Overview(overview, false))
+		if len(overview.Reports) > 0 {
+			p.Blank()
+			p.Hint("For one release's report: audit uninstall NAME -n NAMESPACE")
+		}
+		return p.Flush()
+	case Wide:
+		p := options.printer(w, format)
+		p.Page(view.Overview(overview, true))
+		for _, r := range overview.Reports {
+			p.Blank()
+			p.Page(view.New(r).Page(view.Everything()))
+		}
+		return p.Flush()
+	case JSON:
+		return wire.Overview(w, overview, wire.JSON)
+	case YAML:
+		return wire.Overview(w, overview, wire.YAML)
+	}
+	return unknownFormat(string(format))
+}
+
+// Why explains the object named by KIND/NAME or KIND/NAMESPACE/NAME, or says that it is untouched.
+func Why(w io.Writer, r *report.Report, query string, options Options) error {
+	parsed, err := view.ParseQuery(query)
+	if err != nil {
+		return err
+	}
+	p := options.printer(w, Wide)
+	p.Answers(view.New(r).Why(parsed))
+	return p.Flush()
+}
+
+// CheckQuery returns the error that Why would give for the form of query, so that a command can fail before it scans.
+func CheckQuery(query string) error {
+	_, err := view.ParseQuery(query)
+	return err
+}
+
+// RuleList writes a line for each rule.
+func RuleList(w io.Writer, rules []report.RuleDoc, options Options) error {
+	p := options.printer(w, Wide)
+	p.Rules(rules)
+	return p.Flush()
+}
+
+// Rule writes one rule's meaning and cure.
+func Rule(w io.Writer, rule report.RuleDoc, options Options) error {
+	p := options.printer(w, Wide)
+	p.Rule(rule)
+	return p.Flush()
+}
+
+// Clean makes text from a cluster safe for a terminal: controls, line breaks and bidi overrides are spelled out.
+func Clean(s string) string { return text.Clean(s) }
+
+// CleanLines is Clean for text whose line breaks are meant.
+func CleanLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = text.Clean(line)
+	}
+	return strings.Join(lines, "\n")
+}

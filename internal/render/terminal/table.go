@@ -1,0 +1,142 @@
+package terminal
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/render/view"
+)
+
+const gutter = "  "
+
+// screenLine is one line of a table: cells, or a text that is too long for its column and runs across them all.
+type screenLine struct {
+	cells  []string
+	across string
+}
+
+// table writes rows whose first column holds names and whose last holds prose. Both wrap; names are not broken.
+func (p *Printer) table(margin string, table view.Table) {
+	room := p.style.Width - len(margin)
+	widths := columnWidths(table, room)
+	header := make([]view.Line, len(table.Columns))
+	for i, column := range table.Columns {
+		header[i] = view.Line{Text: column, Tone: view.Quiet}
+	}
+	lines := p.rowLines(header, widths, room)
+	// tablewriter holds all that it is given, so a long table goes through it in parts.
+	for rows := range slices.Chunk(table.Rows, 256) {
+		for _, row := range rows {
+			lines = append(lines, p.rowLines(row, widths, room)...)
+		}
+		p.align(margin, lines, widths)
+		lines = lines[:0]
+	}
+}
+
+// columnWidths gives the middle columns what they need, and shares the rest between the first and the last.
+func columnWidths(table view.Table, room int) []int {
+	const longestMiddle = 10
+	widths := make([]int, len(table.Columns))
+	for i, column := range table.Columns {
+		widths[i] = len(column)
+	}
+	for _, row := range table.Rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], text.Width(cell.Text))
+		}
+	}
+	last := len(widths) - 1
+	room -= len(gutter) * last
+	for i := 1; i < last; i++ {
+		widths[i] = min(widths[i], longestMiddle)
+		room -= widths[i]
+	}
+	widths[0] = min(widths[0], max(room*11/20, min(room-widths[last], room*3/4)))
+	widths[last] = room - widths[0]
+	return widths
+}
+
+func (p *Printer) rowLines(row []view.Line, widths []int, room int) []screenLine {
+	columns := make([][]string, len(row))
+	for i, cell := range row {
+		columns[i] = text.Wrap(cell.Text, widths[i])
+	}
+	var above, below []screenLine
+	overflows := func(i int) bool {
+		return slices.ContainsFunc(columns[i], func(line string) bool { return text.Width(line) > widths[i] })
+	}
+	across := func(cell view.Line, first, hang string) (lines []screenLine) {
+		for _, line := range text.Hang(cell.Text, room-len(first), room-len(hang)) {
+			lines = append(lines, screenLine{across: first + p.paint(p.fit(line, room-len(first)), cell.Tone)})
+			first = hang
+		}
+		return lines
+	}
+	columns[0] = text.Hang(row[0].Text, widths[0], widths[0]-len(indent))
+	for i := 1; i < len(columns[0]); i++ {
+		columns[0][i] = indent + columns[0][i]
+	}
+	if overflows(0) {
+		above, columns[0] = across(row[0], "", indent), nil
+	}
+	if last := len(row) - 1; overflows(last) {
+		below, columns[last] = across(row[last], indent+indent, indent+indent), nil
+	}
+	height := 0
+	for _, column := range columns {
+		height = max(height, len(column))
+	}
+	lines := above
+	for y := range height {
+		cells := make([]string, len(row))
+		for x, column := range columns {
+			if y < len(column) {
+				cells[x] = p.paint(text.Cut(column[y], widths[x]), row[x].Tone)
+			}
+		}
+		lines = append(lines, screenLine{cells: cells})
+	}
+	return append(lines, below...)
+}
+
+func (p *Printer) align(margin string, lines []screenLine, widths []int) {
+	var out strings.Builder
+	grid := tablewriter.NewTable(&out,
+		tablewriter.WithRendition(tw.Rendition{
+			Borders:  tw.BorderNone,
+			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
+		}),
+		tablewriter.WithPadding(tw.Padding{Right: gutter, Overwrite: true}),
+		tablewriter.WithRowAlignment(tw.AlignLeft),
+		tablewriter.WithRowAutoWrap(tw.WrapNone),
+		tablewriter.WithTrimSpace(tw.Off),
+		tablewriter.WithEastAsian(tw.Off),
+	)
+	// A first row as wide as the columns keeps every part of a table aligned with the others.
+	ruler := make([]string, len(widths))
+	for i, width := range widths {
+		ruler[i] = strings.Repeat("-", max(width, 1))
+	}
+	rows := [][]string{ruler}
+	for _, line := range lines {
+		if line.cells != nil {
+			rows = append(rows, line.cells)
+		}
+	}
+	// Neither call can fail on rows of strings and a writer in memory.
+	_ = grid.Bulk(rows)
+	_ = grid.Render()
+	_, rest, _ := strings.Cut(out.String(), "\n")
+	for _, line := range lines {
+		aligned := line.across
+		if line.cells != nil {
+			aligned, rest, _ = strings.Cut(rest, "\n")
+		}
+		p.line(margin + aligned)
+	}
+}

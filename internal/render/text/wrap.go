@@ -1,0 +1,68 @@
+package text
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+)
+
+// Width is the number of terminal columns that clean text takes, whatever the locale.
+func Width(s string) int {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return len(s)
+	}
+	return twwidth.WidthWithOptions(s, twwidth.Options{})
+}
+
+// Cut shortens s to width with an ellipsis in the middle, as generated names differ at their ends.
+func Cut(s string, width int) string {
+	if Width(s) <= width {
+		return s
+	}
+	runes := []rune(s)
+	head, tail, room := 0, len(runes), width-1
+	// Marks take no room, so the count of runes is bounded too.
+	for taken := 0; head < tail && taken < 4*width; taken++ {
+		fromHead := taken%2 == 0
+		next := runes[tail-1]
+		if fromHead {
+			next = runes[head]
+		}
+		if room -= Width(string(next)); room < 0 {
+			break
+		}
+		if fromHead {
+			head++
+		} else {
+			tail--
+		}
+	}
+	return string(runes[:head]) + "…" + string(runes[tail:])
+}
+
+// Wrap breaks s at spaces. A word longer than width stays whole, on a line of its own. There is always one line.
+func Wrap(s string, width int) []string { return Hang(s, width, width) }
+
+// Hang is Wrap with another width for the lines after the first.
+func Hang(s string, first, further int) []string {
+	if Width(s) <= first {
+		return []string{s}
+	}
+	return fill(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' }), first, further)
+}
+
+// fill joins words into a first line and further lines of the given widths.
+func fill(words []string, first, further int) []string {
+	var lines []string
+	start, used, width := 0, -1, first
+	for i, word := range words {
+		size := Width(word)
+		if i > start && used+1+size > width {
+			lines = append(lines, strings.Join(words[start:i], " "))
+			start, used, width = i, -1, further
+		}
+		used += 1 + size
+	}
+	return append(lines, strings.Join(words[start:], " "))
+}

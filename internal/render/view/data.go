@@ -1,0 +1,152 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// dataFate words a fate of data.
+func (v *View) dataFate(fate, likely report.DataFate) Line {
+	word := func(fate report.DataFate) string {
+		if fate == report.Survives && v.report.Command == report.CommandLeftovers {
+			return "survived"
+		}
+		return string(fate)
+	}
+	switch {
+	case fate == report.Destroyed:
+		return toned(Danger, word(fate))
+	case fate == report.Survives:
+		return toned(Good, word(fate))
+	case likely == "":
+		return toned(Caution, word(fate))
+	}
+	return toned(Caution, "likely "+word(likely))
+}
+
+// peril ranks fates, so that a cut table keeps the worst.
+func peril(fate, settled report.DataFate) int {
+	switch {
+	case fate == report.Destroyed:
+		return 0
+	case settled == report.Destroyed:
+		return 1
+	case fate == report.DataUncertain:
+		return 2
+	}
+	return 3
+}
+
+func (v *View) data(limits Limits) Table {
+	all := pointers(v.report.Data)
+	slices.SortStableFunc(all, func(a, b *report.Data) int { return peril(a.Fate, a.Settled()) - peril(b.Fate, b.Settled()) })
+	table := Table{Title: titled("DATA", len(all)), Columns: []string{"WHERE", "FATE", "WHY"}}
+	groups := foldAlike(all, limits, func(d *report.Data) [6]string {
+		return [...]string{string(d.Type), string(d.Fate), string(d.Likely), d.Engine, d.Size, v.dataWhy(d, limits)}
+	})
+	addRows(&table, groups, limits, func(group []*report.Data) []Line {
+		d := group[0]
+		return []Line{plain(dataLabel(group, limits)), v.dataFate(d.Fate, d.Likely), plain(v.dataWhy(d, limits))}
+	})
+	return table
+}
+
+// dataName gives the sort of place and its name.
+func dataName(d *report.Data) (noun, name string) {
+	switch {
+	case d.Type == report.HostPath:
+		return "hostPath", d.Path
+	case d.Type == report.EmptyDir:
+		return "emptyDir", d.Volume
+	case d.Claim == "":
+		return "PV", d.Volume
+	}
+	return "PVC", strings.TrimPrefix(d.Namespace+"/"+d.Claim, "/")
+}
+
+func dataLabel(group []*report.Data, limits Limits) string {
+	d := group[0]
+	noun, name := dataName(d)
+	label, facts := noun+" "+name, []string{d.Size, d.Engine}
+	if len(group) > 1 {
+		label = text.Count(len(group), noun) + ": " + examples(group, func(d *report.Data) string {
+			_, name := dataName(d)
+			return name
+		})
+		if d.Size != "" {
+			facts[0] += " each"
+		}
+	} else {
+		facts = append(facts, dataPlace(d, limits)...)
+	}
+	if facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }); len(facts) > 0 {
+		label += " (" + strings.Join(facts, ", ") + ")"
+	}
+	return label
+}
+
+func dataPlace(d *report.Data, limits Limits) []string {
+	var facts []string
+	if d.Type == report.PVC && d.Claim != "" && d.Volume != "" && !limits.Fold {
+		facts = append(facts, "PV "+d.Volume)
+	}
+	if d.Workload != "" && (d.Type == report.EmptyDir || !limits.Fold) {
+		facts = append(facts, "of "+d.Workload)
+	}
+	where := ""
+	if d.Type != report.HostPath {
+		where = d.Path
+	}
+	if len(d.Nodes) > 0 {
+		where += " on " + text.Some(d.Nodes, few(limits))
+	}
+	return append(facts, strings.TrimSpace(where))
+}
+
+// few is how many names a list within a cell may have.
+func few(limits Limits) int {
+	if limits.Fold {
+		return 2
+	}
+	return limits.Rows
+}
+
+func (v *View) dataWhy(d *report.Data, limits Limits) string {
+	why := d.Why
+	if blocker := v.byUID[d.WaitsOn]; blocker != nil && !strings.Contains(why, "freed") {
+		why += "; once " + blocker.label() + " is freed"
+	}
+	if len(d.SharedWith) > 0 {
+		why += "; shared with " + text.Some(d.SharedWith, few(limits))
+	}
+	return why
+}
+
+func (v *View) external(limits Limits) Table {
+	all := pointers(v.report.External)
+	slices.SortStableFunc(all, func(a, b *report.External) int { return peril(a.Fate, a.Settled()) - peril(b.Fate, b.Settled()) })
+	table := Table{Title: titled("OUTSIDE THE CLUSTER", len(all)), Columns: []string{"WHAT", "FATE", "WHY"}}
+	groups := foldAlike(all, limits, func(e *report.External) [5]string {
+		return [...]string{e.System, e.Kind, string(e.Fate), string(e.Likely), e.Setting}
+	})
+	addRows(&table, groups, limits, func(group []*report.External) []Line {
+		e := group[0]
+		label := e.Kind + " " + externalName(e)
+		if len(group) > 1 {
+			label = text.Count(len(group), e.Kind) + ": " + examples(group, externalName)
+		}
+		return []Line{plain(label), v.dataFate(e.Fate, e.Likely), plain(cmp.Or(e.Setting, e.System))}
+	})
+	return table
+}
+
+func externalName(e *report.External) string {
+	if e.Location == "" {
+		return e.ID
+	}
+	return e.ID + " on " + e.Location
+}

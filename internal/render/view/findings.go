@@ -1,0 +1,154 @@
+package view
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// Finding is a finding as it is read, or the count of further ones of a rule.
+type Finding struct {
+	// Badge is the severity in capitals, or WAIVED.
+	Badge   Line     `json:"badge"`
+	Rule    string   `json:"rule"`
+	Message string   `json:"message"`
+	Waiver  string   `json:"waiver,omitempty"`
+	Source  string   `json:"source,omitempty"`
+	Details []Branch `json:"details,omitempty"`
+	Remedy  []Step   `json:"remedy,omitempty"`
+	// Folded says that something of it was left out.
+	Folded bool `json:"-"`
+}
+
+// Step is a line of a remedy.
+type Step struct {
+	Text    string `json:"text"`
+	Command bool   `json:"command,omitempty"`
+}
+
+// Steps reads a remedy: lines of prose, and commands that begin with two spaces.
+func Steps(remedy string) []Step {
+	var steps []Step
+	for line := range strings.Lines(strings.Trim(remedy, "\n")) {
+		rest, isCommand := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "  ")
+		steps = append(steps, Step{Text: text.Clean(rest), Command: isCommand})
+	}
+	return steps
+}
+
+// findings shows every rule that fired, and as many findings of each as the limits allow. Waived ones come last.
+func (v *View) findings(limits Limits) []Finding {
+	var open, waived []*report.Finding
+	for _, f := range pointers(v.report.Findings) {
+		if f.Waiver == nil {
+			open = append(open, f)
+		} else {
+			waived = append(waived, f)
+		}
+	}
+	byRule := func(f *report.Finding) [2]string { return [...]string{f.Rule, string(f.Severity)} }
+	groups := append(groupBy(open, byRule), groupBy(waived, byRule)...)
+	spare := max(0, limits.Findings-len(groups))
+	var shown []Finding
+	for _, group := range groups {
+		further := min(len(group)-1, limits.PerRule-1, spare)
+		spare -= further
+		for _, f := range group[:1+further] {
+			finding := v.Finding(f, limits.Details)
+			if f.Waiver != nil && limits.Fold {
+				finding.Details, finding.Remedy = nil, nil
+			}
+			shown = append(shown, finding)
+		}
+		if rest := group[1+further:]; len(rest) > 0 {
+			shown = append(shown, furtherFindings(rest, limits))
+		}
+	}
+	return shown
+}
+
+func furtherFindings(rest []*report.Finding, limits Limits) Finding {
+	more := Finding{Badge: badge(rest[0]), Rule: text.Clean(rest[0].Rule), Folded: true}
+	more.Message = text.Number(len(rest)) + " more of this rule:"
+	subjects := make([]string, len(rest))
+	for i, f := range rest {
+		subjects[i] = cmp.Or(f.Subject, f.Message)
+	}
+	more.Details, _ = listed(subjects, min(limits.Details, alikeRows))
+	return more
+}
+
+// Finding words one finding, with about so many lines of details.
+func (v *View) Finding(f *report.Finding, lines int) Finding {
+	finding := Finding{
+		Badge: badge(f), Rule: text.Clean(f.Rule), Message: text.Clean(f.Message), Source: text.Clean(f.Source),
+		Remedy: Steps(f.Remedy), Waiver: Waiver(f),
+	}
+	if len(f.Details) > 0 {
+		finding.Details, finding.Folded = listed(f.Details, lines)
+	} else {
+		finding.Details, finding.Folded = tree(v.lookup(f.Objects), lines)
+	}
+	return finding
+}
+
+// Waiver is the sentence that marks a waived finding, or empty.
+func Waiver(f *report.Finding) string {
+	if f.Waiver == nil {
+		return ""
+	}
+	sentence := "Waived " + string(f.Severity) + " finding"
+	if f.Waiver.Expires != "" {
+		sentence += ", until " + f.Waiver.Expires
+	}
+	return text.Clean(sentence + ": " + f.Waiver.Reason)
+}
+
+func badge(f *report.Finding) Line {
+	if f.Waiver != nil {
+		return toned(Quiet, "WAIVED")
+	}
+	return toned(severityTone(f.Severity), strings.ToUpper(string(f.Severity)))
+}
+
+// listed cuts a list. "and 1 more" would take the line of what it hides, so one line more is let through.
+func listed(details []string, limit int) (lines []Branch, cut bool) {
+	for i, detail := range details {
+		if i == limit && len(details) > limit+1 {
+			return append(lines, Branch{Text: "and " + text.Number(len(details)-i) + " more"}), true
+		}
+		lines = append(lines, Branch{Text: text.Clean(detail)})
+	}
+	return lines, false
+}
+
+// Text is the finding as plain lines, for formats that have no layout of their own.
+func (f *Finding) Text() string {
+	lines := []string{f.Message}
+	for _, detail := range f.Details {
+		lines = append(lines, "  "+detail.Stem+detail.Text)
+	}
+	if f.Waiver != "" {
+		lines = append(lines, f.Waiver)
+	}
+	if len(f.Remedy) > 0 {
+		lines = append(lines, "", StepsText(f.Remedy))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// StepsText writes steps back as a remedy.
+func StepsText(steps []Step) string {
+	lines := make([]string, len(steps))
+	for i, step := range steps {
+		if lines[i] = step.Text; step.Command {
+			lines[i] = "  " + step.Text
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Severity is a severity in its tone.
+func Severity(severity report.Severity) Line { return toned(severityTone(severity), string(severity)) }

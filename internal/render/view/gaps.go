@@ -1,0 +1,79 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// gaps tells what could not be read. Where objects fold, harmless gaps get one sentence between them.
+func (v *View) gaps(limits Limits) Table {
+	if len(v.report.Gaps) == 0 {
+		return Table{}
+	}
+	table := Table{Title: titled("NOT READ", len(v.report.Gaps)), Columns: []string{"WHAT", "COULD HIDE", "WHY"}}
+	var listed []*report.Gap
+	var harmless []string
+	for _, gap := range pointers(v.report.Gaps) {
+		if gap.CouldHide == "" && limits.Fold {
+			harmless = append(harmless, GapSubject(gap))
+		} else {
+			listed = append(listed, gap)
+		}
+	}
+	if len(harmless) > 0 {
+		table.Lead = []string{"Could hide nothing: " + text.Some(harmless, alikeRows) + "."}
+	}
+	slices.SortStableFunc(listed, func(a, b *report.Gap) int { return b.CouldHide.Rank() - a.CouldHide.Rank() })
+	if len(listed) > 0 {
+		table.Tone = severityTone(listed[0].CouldHide)
+	}
+	groups := foldAlike(listed, limits, func(gap *report.Gap) [2]string { return [...]string{gap.Reason, string(gap.CouldHide)} })
+	addRows(&table, groups, limits, func(group []*report.Gap) []Line {
+		gap := group[0]
+		hides := toned(severityTone(gap.CouldHide), string(gap.CouldHide))
+		if gap.CouldHide == "" {
+			hides = plain("nothing")
+		}
+		if len(group) == 1 {
+			return []Line{plain(GapSubject(gap)), hides, plain(GapCause(gap))}
+		}
+		names := make([]string, alikeRows)
+		for i := range names {
+			names[i] = group[i].Resource
+		}
+		return []Line{plain(text.List(names, len(group))), hides, plain(gap.Reason + "; -o wide has each one's cause")}
+	})
+	return table
+}
+
+// GapSubject says what a gap is of: "secrets outside shop".
+func GapSubject(gap *report.Gap) string {
+	subject := strings.TrimSpace(gap.Resource + " " + gap.Name)
+	if gap.Namespace != "" {
+		subject += " in " + gap.Namespace
+	}
+	if len(gap.Except) > 0 {
+		subject += " outside " + text.Some(gap.Except, alikeRows)
+	}
+	return text.Clean(subject)
+}
+
+// GapCause says why it was not read, and which right would close it.
+func GapCause(gap *report.Gap) string {
+	cause := gap.Reason
+	switch {
+	case gap.Needs != nil:
+		groups := make([]string, len(gap.Needs.APIGroups))
+		for i, group := range gap.Needs.APIGroups {
+			groups[i] = `"` + group + `"`
+		}
+		cause += "; needs " + strings.Join(gap.Needs.Verbs, ", ") + " on " + strings.Join(gap.Needs.Resources, ", ") +
+			" in API group " + strings.Join(groups, ", ")
+	case gap.Message != "":
+		cause += ": " + gap.Message
+	}
+	return text.Clean(cause)
+}

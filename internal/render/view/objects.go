@@ -1,0 +1,132 @@
+package view
+
+import (
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// objectTables gives a table for each fate, and says whether names were left out of a row.
+func (v *View) objectTables(limits Limits) (tables []Table, folded bool) {
+	byFate := map[report.Fate][]*node{}
+	var bystanders []*node
+	for _, n := range v.nodes {
+		if n.isBystander() {
+			bystanders = append(bystanders, n)
+		} else {
+			byFate[n.Fate] = append(byFate[n.Fate], n)
+		}
+	}
+	type section struct {
+		title string
+		tone  Tone
+		nodes []*node
+	}
+	sections := []section{
+		{"DELETED", Danger, byFate[report.Deleted]},
+		{"STUCK", Danger, byFate[report.Stuck]},
+		{"UNCERTAIN", Caution, byFate[report.Uncertain]},
+		{"LEFT BEHIND", Caution, byFate[report.Kept]},
+	}
+	if v.report.Command == report.CommandLeftovers {
+		sections[1].title = "STUCK NOW"
+	}
+	if !limits.Fold {
+		sections = append(sections, section{"STAYING, BUT NO LEFTOVERS", "", bystanders})
+	}
+	for _, s := range sections {
+		table := Table{Title: titled(s.title, len(s.nodes)), Tone: s.tone, Columns: []string{"OBJECT", "WHY"}}
+		groups := v.rowGroups(&table, s.nodes, limits)
+		addRows(&table, groups, limits, func(group []*node) []Line {
+			folded = folded || len(group) > 1
+			return v.objectRow(group, limits)
+		})
+		if len(table.Rows) == 0 {
+			table.Tone = ""
+		}
+		tables = append(tables, table)
+	}
+	return tables, folded
+}
+
+// rowGroups decides which objects share a row, and puts those that need none into the table's lead.
+func (v *View) rowGroups(table *Table, nodes []*node, limits Limits) [][]*node {
+	var groups [][]*node
+	if !limits.Fold {
+		for i := range nodes {
+			groups = append(groups, nodes[i:i+1])
+		}
+		return groups
+	}
+	var listed, along tally
+	var rest []*node
+	for _, n := range nodes {
+		switch {
+		case n.host != n:
+		case n.Fate == report.Deleted && n.Reason == report.ReasonRecord:
+			along.add(n.noun(), 1)
+		case n.goesAsExpected():
+			listed.add(n.noun(), 1)
+			along.merge(n.routine)
+		default:
+			rest = append(rest, n)
+		}
+	}
+	if len(listed) > 0 {
+		table.Lead = append(table.Lead, text.Clean("From the chart: "+listed.String()+"."))
+	}
+	if len(along) > 0 {
+		table.Lead = append(table.Lead, text.Clean("Routine: "+along.String()+"."))
+	}
+	for _, alike := range groupBy(rest, (*node).likeness) {
+		if len(alike) > alikeRows && len(groupBy(alike, v.why)) > alikeRows {
+			groups = append(groups, alike)
+		} else {
+			groups = append(groups, foldAlike(alike, limits, v.why)...)
+		}
+	}
+	return groups
+}
+
+// goesAsExpected says that Helm deletes the object, and that it is of no kind that takes others' things with it.
+func (n *node) goesAsExpected() bool {
+	if n.Fate != report.Deleted || n.Reason != report.ReasonManifest {
+		return false
+	}
+	switch n.shortKind() {
+	case "CRD", "Namespace", "PVC", "PV":
+		return false
+	}
+	return true
+}
+
+// likeness is what objects must share to be told of in one row.
+type likeness struct {
+	kind, causeKind, finalizer string
+	reason                     report.Reason
+	likely                     report.Fate
+	grade                      report.Grade
+}
+
+func (n *node) likeness() likeness {
+	like := likeness{kind: n.groupKind(), reason: n.Reason, likely: n.Likely}
+	if n.cause != nil {
+		like.causeKind = n.cause.Kind
+	}
+	if len(n.HeldBy) > 0 {
+		like.finalizer = n.HeldBy[0].Finalizer
+	}
+	if n.Evidence != nil {
+		like.grade = n.Evidence.Grade
+	}
+	return like
+}
+
+func (v *View) objectRow(group []*node, limits Limits) []Line {
+	var routine tally
+	if limits.Fold {
+		for _, n := range group {
+			routine.merge(n.routine)
+		}
+	}
+	return []Line{plain(labelAll(group) + routine.suffix()), plain(v.whyAll(group))}
+}

@@ -1,0 +1,97 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// Overview is a page with a row for each release, in the order given. Unless all is set, a row names one rule.
+func Overview(overview *report.Overview, all bool) Page {
+	page := Page{Heading: text.Count(len(overview.Reports), "release")}
+	if overview.Cluster.Context != "" {
+		page.Heading += " on " + text.Clean(overview.Cluster.Context)
+	}
+	page.Verdict = []Line{plain("Nothing was changed.")}
+	if len(overview.Reports) == 0 {
+		return page
+	}
+	page.Heading += ", each audited as if it alone were uninstalled"
+	table := Table{Columns: []string{"RELEASE", "RISK", "DELETES", "WHY"}}
+	risks, incomplete := map[string]int{}, 0
+	for _, r := range overview.Reports {
+		risk := Risk(r)
+		risks[risk.Text]++
+		if worstGap(r) != "" {
+			incomplete++
+		}
+		deleted := 0
+		for i := range r.Objects {
+			if r.Objects[i].Fate == report.Deleted {
+				deleted++
+			}
+		}
+		table.Rows = append(table.Rows, []Line{plain(Subject(r)), risk, plain(text.Number(deleted)), plain(riskCause(r, all))})
+	}
+	page.Tables = []Table{table}
+	page.Verdict = append(page.Verdict, riskCounts(risks))
+	if incomplete > 0 {
+		page.Verdict = append(page.Verdict, toned(Danger,
+			"The scan is INCOMPLETE for "+text.Count(incomplete, "release")+": what could not be read may hide findings."))
+	}
+	return page
+}
+
+func riskCounts(risks map[string]int) Line {
+	var parts []string
+	var tone Tone
+	for _, risk := range []Line{{"critical", Danger}, {"unknown", Danger}, {"warning", Caution}, {"info", Good}, {"none", Good}} {
+		if n := risks[risk.Text]; n > 0 {
+			if parts = append(parts, text.Number(n)+" "+risk.Text); tone == "" {
+				tone = risk.Tone
+			}
+		}
+	}
+	return toned(tone, "Releases by risk: "+strings.Join(parts, ", ")+".")
+}
+
+// Risk is the gravest open finding's severity, "unknown" where a gap could hide a graver one, or "none".
+func Risk(r *report.Report) Line {
+	var worst report.Severity
+	for _, f := range r.Findings {
+		if f.Waiver == nil && f.Severity.Rank() > worst.Rank() {
+			worst = f.Severity
+		}
+	}
+	switch hidden := worstGap(r); {
+	case hidden.Rank() > worst.Rank():
+		return toned(severityTone(hidden), "unknown")
+	case worst == "":
+		return toned(Good, "none")
+	}
+	return toned(severityTone(worst), string(worst))
+}
+
+func riskCause(r *report.Report, all bool) string {
+	var causes []string
+	waived := 0
+	for _, f := range r.Findings {
+		if f.Waiver != nil {
+			waived++
+		} else if !slices.Contains(causes, f.Rule) {
+			causes = append(causes, f.Rule)
+		}
+	}
+	if Risk(r).Text == "unknown" {
+		causes = slices.Insert(causes, 0, "incomplete scan")
+	}
+	if waived > 0 {
+		causes = append(causes, text.Number(waived)+" waived")
+	}
+	if all || len(causes) < 2 {
+		return strings.Join(causes, ", ")
+	}
+	return causes[0] + " +" + text.Number(len(causes)-1)
+}

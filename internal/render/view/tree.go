@@ -1,0 +1,123 @@
+package view
+
+import (
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// Branch is a line of a list or of a tree.
+type Branch struct {
+	// Stem is the drawing that comes before the text.
+	Stem string `json:"stem,omitempty"`
+	Text string `json:"text"`
+}
+
+// Hang is the stem of the lines onto which the text wraps.
+func (b Branch) Hang() string {
+	return strings.NewReplacer("├─", "│ ", "└─", "  ").Replace(b.Stem) + "  "
+}
+
+// treeDepth keeps the stems from eating the line.
+const treeDepth = 5
+
+// drawing is a tree in the making.
+type drawing struct {
+	// shown says how many of a node's branches get a line; the nil node's are the roots.
+	shown map[*node]int
+	lines []Branch
+	cut   bool
+}
+
+// tree draws objects with what falls under them. Its work is bounded by the objects and the lines, not by the cascade.
+func tree(objects []*node, lines int) (branches []Branch, cut bool) {
+	roots := topmost(objects)
+	d := drawing{shown: share(roots, lines)}
+	d.draw(nil, roots, "")
+	return d.lines, d.cut
+}
+
+// topmost drops the objects that the tree of another shows anyway.
+func topmost(objects []*node) []*node {
+	named := make(map[*node]bool, len(objects))
+	for _, n := range objects {
+		named[n] = true
+	}
+	var roots []*node
+	for _, n := range objects {
+		if n.cause == nil || !named[n.cause] && !named[n.cause.host] {
+			roots = append(roots, n)
+		}
+	}
+	return roots
+}
+
+// share hands out the lines level by level, so that no deep branch crowds out a root.
+func share(roots []*node, lines int) map[*node]int {
+	shown := map[*node]int{nil: min(len(roots), lines)}
+	lines -= shown[nil]
+	level := roots[:shown[nil]]
+	for depth := 0; depth < treeDepth && lines > 0; depth++ {
+		var next []*node
+		for i, n := range level {
+			fair := max(1, lines/(len(level)-i))
+			shown[n] = min(len(n.branches), fair, lines)
+			lines -= shown[n]
+			next = append(next, n.branches[:shown[n]]...)
+		}
+		level = next
+	}
+	return shown
+}
+
+func (d *drawing) draw(parent *node, nodes []*node, indent string) {
+	shown, rest := nodes[:d.shown[parent]], nodes[d.shown[parent]:]
+	stems := func(last bool) (stem, under string) {
+		switch {
+		case parent == nil:
+			return "", ""
+		case last:
+			return indent + "└─ ", indent + "   "
+		}
+		return indent + "├─ ", indent + "│  "
+	}
+	for i, n := range shown {
+		stem, under := stems(i == len(nodes)-1)
+		d.lines = append(d.lines, Branch{Stem: stem, Text: text.Clean(d.label(n, parent))})
+		if d.shown[n] > 0 {
+			d.draw(n, n.branches, under)
+		}
+	}
+	if len(rest) > 0 {
+		stem, _ := stems(true)
+		d.lines, d.cut = append(d.lines, Branch{Stem: stem, Text: "and " + text.Number(len(rest)) + " more"}), true
+	}
+}
+
+func (d *drawing) label(n, parent *node) string {
+	label := n.label()
+	if parent != nil {
+		label = n.labelBeside(parent)
+	}
+	if d.shown[n] == 0 && len(n.branches) > 0 {
+		label, d.cut = label+" (+ "+text.Count(n.below, "object")+" under it)", true
+	} else {
+		label += n.routine.suffix()
+	}
+	if parent != nil && n.Fate != parent.Fate {
+		label += ": " + fateWord(n)
+	}
+	return label
+}
+
+func fateWord(n *node) string {
+	switch n.Fate {
+	case report.Kept:
+		return "stays"
+	case report.Uncertain:
+		return "likely " + string(n.Likely)
+	default:
+		return string(n.Fate)
+	}
+}

@@ -1,0 +1,207 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// Answer is all that the report knows of one object, or that it knows nothing.
+type Answer struct {
+	Verdict Line
+	// Chain goes from the object up to the root of its causes.
+	Chain    []Branch
+	Facts    []string
+	Findings []Finding
+}
+
+// Query names objects: KIND/NAME or KIND/NAMESPACE/NAME.
+type Query struct {
+	kind, path string
+}
+
+// ParseQuery checks the form of a query.
+func ParseQuery(query string) (Query, error) {
+	parts := strings.Split(strings.TrimSpace(query), "/")
+	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
+		return Query{}, fmt.Errorf("%q names no object: write KIND/NAME or KIND/NAMESPACE/NAME", query)
+	}
+	return Query{kind: parts[0], path: strings.Join(parts[1:], "/")}, nil
+}
+
+func (q Query) matchesName(n *node) bool {
+	return strings.EqualFold(q.path, n.Name) || strings.EqualFold(q.path, n.Path())
+}
+
+// matchesKind takes what kubectl takes: a kind, a plural or a short name, with a group or a version and group.
+func (q Query) matchesKind(n *node) bool {
+	kind, group, _ := strings.Cut(strings.ToLower(q.kind), ".")
+	own, version, grouped := strings.Cut(n.APIVersion, "/")
+	if group != "" && (!grouped || !strings.HasPrefix(own+".", group+".") && group != version+"."+own) {
+		return false
+	}
+	spellings := []string{n.Kind, text.Noun(2, n.Kind), n.Resource, n.shortKind(), n.shortKind() + "s", shortName(n.Kind)}
+	return slices.ContainsFunc(spellings, func(s string) bool { return s != "" && strings.EqualFold(s, kind) })
+}
+
+func shortName(kind string) string {
+	return map[string]string{
+		"ConfigMap": "cm", "CronJob": "cj", "DaemonSet": "ds", "Deployment": "deploy", "Endpoints": "ep",
+		"HorizontalPodAutoscaler": "hpa", "Ingress": "ing", "Namespace": "ns", "NetworkPolicy": "netpol", "Pod": "po",
+		"PodDisruptionBudget": "pdb", "PriorityClass": "pc", "ReplicaSet": "rs", "ResourceQuota": "quota", "Service": "svc",
+		"ServiceAccount": "sa", "StatefulSet": "sts", "StorageClass": "sc",
+	}[kind]
+}
+
+// Why answers for each object that the query names.
+func (v *View) Why(q Query) []Answer {
+	var matches, near []*node
+	for _, n := range v.nodes {
+		_, name, _ := strings.Cut(q.path, "/")
+		switch {
+		case q.matchesName(n) && q.matchesKind(n):
+			matches = append(matches, n)
+		case q.matchesName(n) || strings.EqualFold(name, n.Name) && q.matchesKind(n):
+			near = append(near, n)
+		}
+	}
+	if len(matches) == 0 {
+		return []Answer{v.untouched(q, near)}
+	}
+	var answers []Answer
+	for i, n := range matches {
+		if i == Brief().Findings {
+			more := text.Number(len(matches)-i) + " more have this name: write KIND/NAMESPACE/NAME."
+			return append(answers, Answer{Verdict: plain(more)})
+		}
+		answers = append(answers, v.answer(n))
+	}
+	return answers
+}
+
+// untouched takes care not to call a mistyped or unread object safe.
+func (v *View) untouched(q Query, near []*node) Answer {
+	name := q.kind + "/" + q.path
+	answer := Answer{Verdict: plain(name + " is untouched, if it exists: it is not in the report.")}
+	if worstGap(v.report) != "" {
+		answer.Verdict = toned(Caution, name+" is not in the report, but the scan is INCOMPLETE: it may be among what could not be read.")
+	}
+	if len(near) > 0 {
+		var names []string
+		for _, n := range near[:min(len(near), Brief().Details)] {
+			names = append(names, n.Kind+"/"+n.Path()+" ("+fateWord(n)+")")
+		}
+		answer.Verdict = toned(Caution, name+" is not in the report.")
+		answer.Facts = []string{text.Clean("Of that name, the report has " + text.List(names, len(near)) + ".")}
+	}
+	return answer
+}
+
+func (v *View) answer(n *node) Answer {
+	answer := Answer{Verdict: v.fateSentence(n), Chain: v.chain(n)}
+	for _, fact := range v.facts(n) {
+		answer.Facts = append(answer.Facts, text.Clean(fact))
+	}
+	for _, f := range pointers(v.report.Findings) {
+		if f.Subject == n.Kind+" "+n.Path() || n.inFinding && slices.Contains(f.Objects, n.UID) {
+			finding := v.Finding(f, 0)
+			finding.Details = nil
+			answer.Findings = append(answer.Findings, finding)
+		}
+	}
+	return answer
+}
+
+func (v *View) fateSentence(n *node) Line {
+	name := n.Kind + " " + n.Path()
+	tense := func(future, past string) string {
+		if v.report.Command == report.CommandLeftovers {
+			return name + " " + past + "."
+		}
+		return name + " " + future + "."
+	}
+	switch {
+	case n.isBystander():
+		return plain(name + " stays, and is no leftover.")
+	case n.Fate == report.Deleted:
+		return toned(Danger, tense("would be deleted", "is being deleted"))
+	case n.Fate == report.Stuck:
+		return toned(Danger, tense("would hang in Terminating", "is stuck in Terminating now"))
+	case n.Fate == report.Kept:
+		return toned(Caution, tense("would be left behind", "was left behind"))
+	}
+	return toned(Caution, name+" is uncertain: likely "+string(n.Likely)+".")
+}
+
+func (v *View) chain(n *node) []Branch {
+	var chain []Branch
+	for ; n != nil; n = n.cause {
+		cause := ""
+		if n.cause != nil {
+			cause = n.cause.labelBeside(n)
+		}
+		link := Branch{Text: n.label() + ": " + v.reason(n, cause)}
+		if n.cause == nil && n.Release != "" {
+			link.Text += " (release " + n.Release + ")"
+		}
+		if n.Source != "" {
+			link.Text += ", from " + n.Source
+		}
+		if len(chain) > 0 {
+			link.Stem = strings.Repeat("   ", min(len(chain)-1, treeDepth)) + "└─ "
+		}
+		link.Text = text.Clean(link.Text)
+		chain = append(chain, link)
+	}
+	return chain
+}
+
+func (v *View) facts(n *node) []string {
+	var facts []string
+	if n.Evidence != nil {
+		facts = append(facts, "Evidence ("+string(n.Evidence.Grade)+"): "+n.Evidence.Text)
+	}
+	if n.Doubt != "" {
+		facts = append(facts, "What decides: "+n.Doubt)
+	}
+	for _, hold := range n.HeldBy {
+		fact := "Held by " + holds([]report.Hold{hold})
+		if behind := v.lookup(hold.Behind); len(behind) > 0 {
+			fact += "; behind " + examples(behind, (*node).label)
+		}
+		facts = append(facts, fact)
+	}
+	if blocker := v.byUID[n.WaitsOn]; blocker != nil {
+		facts = append(facts, "It goes once "+blocker.label()+" is freed.")
+	}
+	if n.below > 0 {
+		facts = append(facts, "Under it: "+v.under(n).String()+".")
+	}
+	for _, d := range pointers(v.report.Data) {
+		if n.UID != "" && slices.Contains(d.Objects, n.UID) {
+			facts = append(facts, "Data in "+dataLabel([]*report.Data{d}, Brief())+": "+v.dataFate(d.Fate, d.Likely).Text+"; "+v.dataWhy(d, Brief()))
+		}
+	}
+	for _, e := range pointers(v.report.External) {
+		if n.UID != "" && e.Object == n.UID {
+			facts = append(facts, "Outside the cluster, "+e.Kind+" "+externalName(e)+": "+v.dataFate(e.Fate, e.Likely).Text+"; "+e.Setting)
+		}
+	}
+	return facts
+}
+
+// under counts all that follows from top.
+func (v *View) under(top *node) tally {
+	var counts tally
+	inside := map[*node]bool{top: true}
+	for _, n := range v.nodes {
+		if inside[n.cause] {
+			inside[n] = true
+			counts.add(n.noun(), 1)
+		}
+	}
+	return counts
+}
