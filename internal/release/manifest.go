@@ -1,0 +1,144 @@
+package release
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/releaseutil"
+
+	"github.com/audit/audit/internal/extract"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/yamldoc"
+)
+
+// document is an object of a manifest with its whole JSON, which must not leave this package.
+type document struct {
+	snapshot.Document
+	content []byte
+	isHook  bool
+}
+
+type manifest struct {
+	documents []document
+	// problem is the first fault at which Helm would stop.
+	problem string
+}
+
+// reducer is Extractor.JSON, or Extractor.Outline where no details are wanted.
+type reducer func(content []byte) (*snapshot.Object, error)
+
+// withDetails does without the details of an object whose fields a wish cannot read: Helm deletes it all the same.
+func withDetails(x *extract.Extractor) reducer {
+	return func(content []byte) (*snapshot.Object, error) {
+		if o, err := x.JSON(content); err == nil {
+			return o, nil
+		}
+		return x.Outline(content)
+	}
+}
+
+func readManifest(x *extract.Extractor, text string) (manifest, error) {
+	if strings.Count(text, "\n---") > maxDocuments {
+		return manifest{}, ErrTooLarge
+	}
+	parts := releaseutil.SplitManifests(text)
+	order := slices.Collect(maps.Keys(parts))
+	sort.Sort(releaseutil.BySplitManifestsOrder(order))
+
+	var m manifest
+	for i, name := range order {
+		documents, err := readDocument(withDetails(x), parts[name], sourceComment(parts[name]))
+		if errors.Is(err, yamldoc.ErrTooLarge) {
+			return manifest{}, err
+		}
+		if err != nil && m.problem == "" {
+			m.problem = fmt.Sprintf("document %d: %v", i+1, err)
+		}
+		if m.documents = append(m.documents, documents...); len(m.documents) > maxDocuments {
+			return manifest{}, ErrTooLarge
+		}
+	}
+	return m, nil
+}
+
+// readDocument reads one YAML document: none, one or, from a List, many objects. With an error it still gives those
+// that it could read.
+func readDocument(reduce reducer, text, source string) ([]document, error) {
+	content, err := yamldoc.ToJSON(text)
+	if err != nil || string(content) == "null" {
+		return nil, err
+	}
+	// Helm sorts and keeps by the top of the document, read without regard to letter case.
+	var head struct {
+		Kind     string
+		Metadata struct{ Annotations map[string]json.RawMessage }
+	}
+	if json.Unmarshal(content, &head) != nil {
+		return nil, errors.New("it is not a Kubernetes object")
+	}
+	_, kept := head.Metadata.Annotations[snapshot.ResourcePolicyAnnotation]
+	_, isHook := head.Metadata.Annotations[snapshot.HookAnnotation]
+
+	var documents []document
+	var problem error
+	for _, item := range yamldoc.Flatten(content) {
+		o, err := reduce(item)
+		if err != nil {
+			// Helm never builds what it keeps.
+			if !kept {
+				problem = cmp.Or(problem, err)
+			}
+			continue
+		}
+		// A manifest that was exported from a cluster may claim what only a live object has.
+		*o = snapshot.Object{
+			ID: o.ID, Version: o.Version, Labels: o.Labels, Annotations: o.Annotations,
+			Finalizers: o.Finalizers, Owners: o.Owners, Details: o.Details,
+		}
+		documents = append(documents, document{
+			Document: snapshot.Document{Object: o, SortKind: head.Kind, Kept: kept, Source: source},
+			content:  item, isHook: isHook,
+		})
+	}
+	return documents, problem
+}
+
+// sourceComment is the path in the comment that Helm puts at the top of a document.
+func sourceComment(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	if path, found := strings.CutPrefix(line, "# Source: "); found {
+		return strings.Clone(strings.TrimSpace(path))
+	}
+	return ""
+}
+
+// readCRDFolder skips what cannot be parsed: with --skip-crds, Helm never looked at it.
+func readCRDFolder(x *extract.Extractor, source *chart.Chart) ([]snapshot.Document, error) {
+	if source.Metadata == nil || slices.Contains(source.Files, nil) {
+		return nil, nil
+	}
+	var folder []snapshot.Document
+	for _, file := range source.CRDObjects() {
+		for text := range yamldoc.Split(string(file.File.Data)) {
+			documents, err := readDocument(withDetails(x), text, filepath.ToSlash(file.Filename))
+			if errors.Is(err, yamldoc.ErrTooLarge) {
+				return nil, err
+			}
+			for _, d := range documents {
+				folder = append(folder, d.Document)
+			}
+			if len(folder) > maxDocuments {
+				return nil, ErrTooLarge
+			}
+		}
+	}
+	return folder, nil
+}

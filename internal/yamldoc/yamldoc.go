@@ -1,0 +1,157 @@
+// Package yamldoc turns YAML that others wrote into JSON, within bounds of memory. Its errors quote nothing.
+package yamldoc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"regexp"
+	"strings"
+
+	yamlnode "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+)
+
+// The limits on one document. The API server takes no object above 3 MiB, and the largest CRDs have some 50,000 values.
+const (
+	maxBytes  = 16 << 20
+	maxValues = 500_000
+)
+
+// ErrTooLarge marks a document that is refused for its size, although it may be valid.
+var ErrTooLarge = errors.New("a YAML document exceeds the limit of 16 MiB or 500,000 values, with its aliases expanded")
+
+var errorLine = regexp.MustCompile(`^yaml: line (\d+):`)
+
+// Split yields the documents of a stream as Helm's releaseutil.SplitManifests cuts them, less the empty ones. It is
+// many times as fast, and copies nothing.
+func Split(stream string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for document := range strings.SplitSeq(strings.TrimPrefix(strings.TrimSpace(stream), "---"), "\n---") {
+			if document = strings.TrimSpace(document); document != "" && !yield(document) {
+				return
+			}
+		}
+	}
+}
+
+// ToJSON converts one document, as Helm and kubectl do. One that holds only comments gives "null".
+func ToJSON(document string) ([]byte, error) {
+	if err := checkSize(document); err != nil {
+		return nil, err
+	}
+	converted, err := yaml.YAMLToJSON([]byte(document))
+	if err == nil {
+		return converted, nil
+	}
+	if strings.Contains(err.Error(), "excessive aliasing") {
+		return nil, ErrTooLarge
+	}
+	if line := errorLine.FindStringSubmatch(err.Error()); line != nil {
+		return nil, fmt.Errorf("invalid YAML at line %s", line[1])
+	}
+	return nil, errors.New("invalid YAML")
+}
+
+func checkSize(document string) error {
+	if len(document) > maxBytes {
+		return ErrTooLarge
+	}
+	// Every value but the first follows one of these, so their number bounds what a parser allocates.
+	marks := 0
+	for _, mark := range []string{"\n", "\r", ",", "[", "{", "- ", "? "} {
+		marks += strings.Count(document, mark)
+	}
+	if marks > maxValues {
+		return ErrTooLarge
+	}
+	if !mayHaveAlias(document) {
+		return nil
+	}
+	var root yamlnode.Node
+	if yamlnode.Unmarshal([]byte(document), &root) != nil {
+		return errors.New("invalid YAML")
+	}
+	if left := (budget{maxBytes, 2 * maxValues}); !left.spend(&root, 0) {
+		return ErrTooLarge
+	}
+	return nil
+}
+
+// mayHaveAlias reports whether some name follows both a "&" and a "*". The parsers also read UTF-16, in which that
+// cannot be seen.
+func mayHaveAlias(document string) bool {
+	anchors := map[string]bool{}
+	for name := range namesAfter(document, "&") {
+		anchors[name] = true
+	}
+	for name := range namesAfter(document, "*") {
+		if anchors[name] {
+			return true
+		}
+	}
+	return strings.Contains(document, "\x00")
+}
+
+func namesAfter(text, mark string) iter.Seq[string] {
+	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return func(yield func(string) bool) {
+		for {
+			var found bool
+			if _, text, found = strings.Cut(text, mark); !found {
+				return
+			}
+			if name := text[:len(text)-len(strings.TrimLeft(text, nameCharacters))]; name != "" && !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+type budget struct{ bytes, nodes int }
+
+// spend charges a node with its aliases expanded, and reports whether the budget held.
+func (b *budget) spend(node *yamlnode.Node, depth int) bool {
+	const maxDepth = 10_000 // The parser's own; only an alias to an ancestor gets deeper.
+	b.bytes -= len(node.Value)
+	b.nodes--
+	if b.bytes < 0 || b.nodes < 0 || depth > maxDepth || node.Alias != nil && !b.spend(node.Alias, depth+1) {
+		return false
+	}
+	for _, child := range node.Content {
+		if !b.spend(child, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+// Flatten gives the items of a List, of any depth, or else the object itself. Like Kubernetes' decoder, it takes
+// whatever has "items" for a list, and gives the items of a typed list their kind.
+func Flatten(object []byte) [][]byte { return flatten(object, 0) }
+
+func flatten(object []byte, depth int) [][]byte {
+	const maxDepth = 8
+	var list map[string]json.RawMessage
+	var items []map[string]json.RawMessage
+	if depth > maxDepth || json.Unmarshal(object, &list) != nil || json.Unmarshal(list["items"], &items) != nil {
+		return [][]byte{object}
+	}
+	var flat [][]byte
+	for _, item := range items {
+		if item == nil {
+			continue
+		}
+		if item["kind"] == nil && item["apiVersion"] == nil {
+			item["apiVersion"] = list["apiVersion"]
+			item["kind"] = json.RawMessage(strings.Replace(string(list["kind"]), `List"`, `"`, 1))
+		}
+		encoded, err := json.Marshal(item)
+		if err != nil {
+			return [][]byte{object}
+		}
+		flat = append(flat, flatten(encoded, depth+1)...)
+	}
+	return flat
+}
