@@ -6,6 +6,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/audit/audit/internal/render/htmlpage"
+	"github.com/audit/audit/internal/render/junit"
+	"github.com/audit/audit/internal/render/markdown"
+	"github.com/audit/audit/internal/render/sarif"
 	"github.com/audit/audit/internal/render/terminal"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/render/view"
@@ -23,6 +27,8 @@ type Options struct {
 	ToolVersion string
 	// FailOn is the least severity that fails a JUnit case. Empty means never.
 	FailOn report.Severity
+	// AllowIncomplete makes a gap a skipped JUnit case, where it would be an error.
+	AllowIncomplete bool
 	// SourceRoot is the chart's folder, relative to the repository. SARIF points at the templates under it.
 	SourceRoot string
 	// SARIFFile is where SARIF points for a finding that has no template there.
@@ -31,6 +37,14 @@ type Options struct {
 
 func (o Options) printer(w io.Writer, format Format) *terminal.Printer {
 	return terminal.New(w, terminal.Style{Width: o.Width, Colour: o.Colour, WholeNames: format == Wide})
+}
+
+func (o Options) gate() junit.Gate {
+	return junit.Gate{Rules: o.Rules, FailOn: o.FailOn, AllowIncomplete: o.AllowIncomplete}
+}
+
+func (o Options) sarif() sarif.Options {
+	return sarif.Options{Rules: o.Rules, ToolVersion: o.ToolVersion, SourceRoot: o.SourceRoot, File: o.SARIFFile}
 }
 
 // Report writes r.
@@ -48,6 +62,14 @@ func Report(w io.Writer, r *report.Report, format Format, options Options) error
 		return wire.Report(w, r, wire.JSON)
 	case YAML:
 		return wire.Report(w, r, wire.YAML)
+	case Markdown:
+		return markdown.Report(w, r)
+	case JUnit:
+		return junit.Write(w, []*report.Report{r}, options.gate())
+	case SARIF:
+		return sarif.Report(w, r, options.sarif())
+	case HTML:
+		return htmlpage.Report(w, r)
 	}
 	return unknownFormat(string(format))
 }
@@ -75,6 +97,14 @@ func Overview(w io.Writer, overview *report.Overview, format Format, options Opt
 		return wire.Overview(w, overview, wire.JSON)
 	case YAML:
 		return wire.Overview(w, overview, wire.YAML)
+	case Markdown:
+		return markdown.Overview(w, overview)
+	case JUnit:
+		return junit.Write(w, overview.Reports, options.gate())
+	case SARIF:
+		return sarif.Overview(w, overview, options.sarif())
+	case HTML:
+		return htmlpage.Overview(w, overview)
 	}
 	return unknownFormat(string(format))
 }

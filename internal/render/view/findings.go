@@ -152,3 +152,26 @@ func StepsText(steps []Step) string {
 
 // Severity is a severity in its tone.
 func Severity(severity report.Severity) Line { return toned(severityTone(severity), string(severity)) }
+
+// Passage is a paragraph of a remedy, or a run of its commands.
+type Passage struct {
+	Prose    string
+	Commands []string
+}
+
+// Passages gathers the commands that follow one another.
+func Passages(steps []Step) []Passage {
+	var passages []Passage
+	for i, step := range steps {
+		switch {
+		case step.Command && i > 0 && steps[i-1].Command:
+			last := &passages[len(passages)-1]
+			last.Commands = append(last.Commands, step.Text)
+		case step.Command:
+			passages = append(passages, Passage{Commands: []string{step.Text}})
+		case step.Text != "":
+			passages = append(passages, Passage{Prose: step.Text})
+		}
+	}
+	return passages
+}

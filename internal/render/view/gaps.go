@@ -18,7 +18,7 @@ func (v *View) gaps(limits Limits) Table {
 	var harmless []string
 	for _, gap := range pointers(v.report.Gaps) {
 		if gap.CouldHide == "" && limits.Fold {
-			harmless = append(harmless, GapSubject(gap))
+			harmless = append(harmless, gapSubject(gap))
 		} else {
 			listed = append(listed, gap)
 		}
@@ -38,7 +38,7 @@ func (v *View) gaps(limits Limits) Table {
 			hides = plain("nothing")
 		}
 		if len(group) == 1 {
-			return []Line{plain(GapSubject(gap)), hides, plain(GapCause(gap))}
+			return []Line{plain(gapSubject(gap)), hides, plain(gapCause(gap))}
 		}
 		names := make([]string, alikeRows)
 		for i := range names {
@@ -49,8 +49,8 @@ func (v *View) gaps(limits Limits) Table {
 	return table
 }
 
-// GapSubject says what a gap is of: "secrets outside shop".
-func GapSubject(gap *report.Gap) string {
+// gapSubject says what a gap is of: "secrets outside shop".
+func gapSubject(gap *report.Gap) string {
 	subject := strings.TrimSpace(gap.Resource + " " + gap.Name)
 	if gap.Namespace != "" {
 		subject += " in " + gap.Namespace
@@ -61,8 +61,8 @@ func GapSubject(gap *report.Gap) string {
 	return text.Clean(subject)
 }
 
-// GapCause says why it was not read, and which right would close it.
-func GapCause(gap *report.Gap) string {
+// gapCause says why it was not read, and which right would close it.
+func gapCause(gap *report.Gap) string {
 	cause := gap.Reason
 	switch {
 	case gap.Needs != nil:
@@ -76,4 +76,26 @@ func GapCause(gap *report.Gap) string {
 		cause += ": " + gap.Message
 	}
 	return text.Clean(cause)
+}
+
+// IncompleteRule stands for gaps in formats where every result needs a rule.
+const IncompleteRule = "scan-incomplete"
+
+// BlindSpot is a gap that could hide a finding.
+type BlindSpot struct {
+	Subject, Message string
+	CouldHide        report.Severity
+}
+
+// BlindSpots lists the gaps that are not harmless.
+func BlindSpots(r *report.Report) []BlindSpot {
+	var spots []BlindSpot
+	for _, gap := range pointers(r.Gaps) {
+		if gap.CouldHide != "" {
+			subject := gapSubject(gap)
+			message := "Could not read " + subject + " (" + gapCause(gap) + "). This may hide " + string(gap.CouldHide) + " findings."
+			spots = append(spots, BlindSpot{Subject: subject, Message: text.Clean(message), CouldHide: gap.CouldHide})
+		}
+	}
+	return spots
 }

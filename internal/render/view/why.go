@@ -180,17 +180,7 @@ func (v *View) facts(n *node) []string {
 	if n.below > 0 {
 		facts = append(facts, "Under it: "+v.under(n).String()+".")
 	}
-	for _, d := range pointers(v.report.Data) {
-		if n.UID != "" && slices.Contains(d.Objects, n.UID) {
-			facts = append(facts, "Data in "+dataLabel([]*report.Data{d}, Brief())+": "+v.dataFate(d.Fate, d.Likely).Text+"; "+v.dataWhy(d, Brief()))
-		}
-	}
-	for _, e := range pointers(v.report.External) {
-		if n.UID != "" && e.Object == n.UID {
-			facts = append(facts, "Outside the cluster, "+e.Kind+" "+externalName(e)+": "+v.dataFate(e.Fate, e.Likely).Text+"; "+e.Setting)
-		}
-	}
-	return facts
+	return append(facts, v.stakes()[n.UID]...)
 }
 
 // under counts all that follows from top.

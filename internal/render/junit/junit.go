@@ -1,0 +1,155 @@
+// Package junit writes reports as test results: a suite for each report, and a case for each finding, silent rule and gap.
+package junit
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/render/view"
+	"github.com/audit/audit/internal/report"
+)
+
+// detailLines keeps a file far below GitLab's 30 MB.
+const detailLines = 50
+
+// Gate says which cases fail, so that the results agree with the exit code.
+type Gate struct {
+	Rules []report.RuleDoc
+	// FailOn is empty if nothing fails.
+	FailOn          report.Severity
+	AllowIncomplete bool
+}
+
+func (g Gate) closesOn(severity report.Severity) bool {
+	return g.FailOn.Rank() > 0 && severity.Rank() >= g.FailOn.Rank()
+}
+
+type counts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+func (c *counts) add(test testCase) {
+	c.Tests++
+	switch {
+	case test.Failure != nil:
+		c.Failures++
+	case test.Error != nil:
+		c.Errors++
+	case test.Skipped != nil:
+		c.Skipped++
+	}
+}
+
+type testSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	counts
+	Suites []testSuite `xml:"testsuite"`
+}
+
+type testSuite struct {
+	Name string `xml:"name,attr"`
+	counts
+	Cases []testCase `xml:"testcase"`
+}
+
+type testCase struct {
+	Class   string   `xml:"classname,attr"`
+	Name    string   `xml:"name,attr"`
+	Time    int      `xml:"time,attr"`
+	Failure *outcome `xml:"failure"`
+	Error   *outcome `xml:"error"`
+	Skipped *outcome `xml:"skipped"`
+	Output  string   `xml:"system-out,omitempty"`
+}
+
+// outcome has a summary for Jenkins and the whole text for GitLab.
+type outcome struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// Write writes a suite for each report.
+func Write(w io.Writer, reports []*report.Report, gate Gate) error {
+	all := testSuites{Name: "audit"}
+	add := func(name string, cases []testCase) {
+		suite, seen := testSuite{Name: name}, map[string]int{}
+		for _, test := range cases {
+			// Jenkins splits a class at its last dot, and GitLab drops a case whose name it has seen.
+			test.Class = "audit." + strings.ReplaceAll(name, ".", "_")
+			if seen[test.Name]++; seen[test.Name] > 1 {
+				test.Name += fmt.Sprintf(" (%d)", seen[test.Name])
+			}
+			suite.add(test)
+			all.add(test)
+			suite.Cases = append(suite.Cases, test)
+		}
+		all.Suites = append(all.Suites, suite)
+	}
+	for _, r := range reports {
+		add(view.Subject(r), append(findingCases(r, gate), gapCases(r, gate)...))
+	}
+	if len(reports) == 0 {
+		// Jenkins fails a report without cases.
+		add("cluster", []testCase{{Name: "no releases"}})
+	}
+	encoded, err := xml.MarshalIndent(all, "", "  ")
+	if err != nil {
+		return fmt.Errorf("encode the report as JUnit: %w", err)
+	}
+	_, err = io.WriteString(w, xml.Header+string(encoded)+"\n")
+	return err
+}
+
+func findingCases(r *report.Report, gate Gate) []testCase {
+	var cases []testCase
+	v, fired := view.New(r), map[string]bool{}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		fired[f.Rule] = true
+		shown := v.Finding(f, detailLines)
+		test := testCase{Name: shown.Rule}
+		if f.Subject != "" {
+			test.Name += ": " + text.Clean(f.Subject)
+		}
+		switch {
+		case f.Waiver != nil:
+			test.Skipped = &outcome{Message: shown.Waiver, Text: shown.Text()}
+		case gate.closesOn(f.Severity):
+			test.Failure = &outcome{Message: shown.Message, Type: string(f.Severity), Text: shown.Text()}
+		default:
+			test.Output = shown.Badge.Text + ": " + shown.Text()
+		}
+		cases = append(cases, test)
+	}
+	for _, rule := range gate.Rules {
+		if !fired[rule.Name] {
+			cases = append(cases, testCase{Name: rule.Name})
+		}
+	}
+	return cases
+}
+
+func gapCases(r *report.Report, gate Gate) []testCase {
+	var cases []testCase
+	for _, gap := range view.BlindSpots(r) {
+		test := testCase{Name: view.IncompleteRule + ": " + gap.Subject}
+		if result := (&outcome{Message: gap.Message, Text: gap.Message}); gate.closesOn(gap.CouldHide) && !gate.AllowIncomplete {
+			test.Error = result
+		} else {
+			test.Skipped = result
+		}
+		cases = append(cases, test)
+	}
+	if len(cases) == 0 {
+		return []testCase{{Name: view.IncompleteRule}}
+	}
+	return cases
+}

@@ -1,0 +1,59 @@
+package markdown
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+)
+
+// longestText keeps one absurd name from taking the whole comment.
+const longestText = 1500
+
+var (
+	// A forge turns these into mentions, references, links and emoji after it has undone any backslash.
+	linked = regexp.MustCompile(`(?i)@|#\d|gh-\d|://|www\.|:[\w+-]+:`)
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&~$#]")
+	// These begin a list or a rule when they begin a line.
+	blockStart = regexp.MustCompile(`^(\d*)([-+=.)])`)
+	backticks  = regexp.MustCompile("`+")
+)
+
+// escape makes clean text stand for itself, in a paragraph or in a table's cell.
+func escape(s string) string {
+	words := strings.Fields(text.Cut(s, longestText))
+	for i, word := range words {
+		parts := strings.Split(word, "|")
+		for j, part := range parts {
+			if linked.MatchString(part) {
+				parts[j] = codeSpan(part)
+			} else {
+				parts[j] = markup.ReplaceAllString(part, `\$0`)
+			}
+		}
+		words[i] = strings.Join(parts, "&#124;")
+	}
+	return blockStart.ReplaceAllString(strings.Join(words, " "), `$1\$2`)
+}
+
+func codeSpan(s string) string {
+	ticks := fence(s, 1)
+	if len(ticks) > 1 {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+func codeBlock(language string, lines []string) string {
+	body := strings.Join(lines, "\n")
+	ticks := fence(body, 3)
+	return ticks + language + "\n" + body + "\n" + ticks
+}
+
+// fence is a run of backticks that s cannot close.
+func fence(s string, least int) string {
+	for _, run := range backticks.FindAllString(s, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}

@@ -1,0 +1,171 @@
+// Package markdown writes a report as a comment for a pull request.
+package markdown
+
+import (
+	"html"
+	"io"
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/render/view"
+	"github.com/audit/audit/internal/report"
+)
+
+// budget is GitHub's 65,536 characters for a comment, less room for the closing lines and for a workflow's own.
+const budget = 64000
+
+// Report writes r, with as much detail as fits a comment.
+func Report(w io.Writer, r *report.Report) error {
+	v := view.New(r)
+	c := compose(v.Page(view.Limits{Fold: true, Findings: 30, PerRule: 10, Details: 20, Rows: 50}))
+	if c.cut {
+		c = compose(v.Page(view.Brief()))
+	}
+	return c.writeTo(w)
+}
+
+// Overview writes the ranked table, and the findings of as many releases as fit.
+func Overview(w io.Writer, overview *report.Overview) error {
+	c := compose(view.Overview(overview, true))
+	for _, r := range overview.Reports {
+		if len(r.Findings) == 0 || c.cut {
+			continue
+		}
+		var blocks []string
+		for _, f := range view.New(r).Page(view.Brief()).Findings {
+			blocks = append(blocks, findingTitle(&f)+": "+escape(f.Message))
+		}
+		c.add(folded(view.Subject(r)+": "+text.Count(len(r.Findings), "finding"), blocks...))
+	}
+	return c.writeTo(w)
+}
+
+// comment takes whole blocks while they fit, so that it is never cut inside a table or a fence.
+type comment struct {
+	body strings.Builder
+	cut  bool
+}
+
+func (c *comment) room() int { return budget - c.body.Len() }
+
+func (c *comment) add(block string) {
+	if len(block) > c.room() {
+		c.cut = true
+		return
+	}
+	c.body.WriteString(block + "\n\n")
+}
+
+func (c *comment) writeTo(w io.Writer) error {
+	if c.cut {
+		c.body.WriteString("**Cut to fit a comment.** `-o wide` and `-o html` have everything.\n")
+	}
+	_, err := io.WriteString(w, strings.TrimRight(c.body.String(), "\n")+"\n")
+	return err
+}
+
+func compose(page view.Page) *comment {
+	c := &comment{}
+	c.add("### " + escape(page.Heading))
+	var verdict []string
+	for _, line := range page.Verdict {
+		verdict = append(verdict, stressed(line))
+	}
+	c.add(strings.Join(verdict, " "))
+	for i := range page.Findings {
+		c.finding(&page.Findings[i])
+	}
+	if page.Gaps.Title != "" {
+		c.table(page.Gaps)
+	}
+	for _, table := range page.Tables {
+		c.table(table)
+	}
+	var notes []string
+	for _, note := range page.Notes {
+		notes = append(notes, "- "+escape(note))
+	}
+	if len(notes) > 0 {
+		c.add("**Notes**\n\n" + strings.Join(notes, "\n"))
+	}
+	return c
+}
+
+func stressed(line view.Line) string {
+	if line.Tone == view.Danger && line.Text != "" {
+		return "**" + escape(line.Text) + "**"
+	}
+	return escape(line.Text)
+}
+
+func findingTitle(f *view.Finding) string {
+	return "**" + escape(f.Badge.Text) + "** " + escape(f.Rule)
+}
+
+func (c *comment) finding(f *view.Finding) {
+	blocks := []string{findingTitle(f) + ": " + escape(f.Message)}
+	if f.Waiver != "" {
+		blocks = append(blocks, escape(f.Waiver))
+	}
+	var inside, lines []string
+	for _, detail := range f.Details {
+		lines = append(lines, detail.Stem+text.Cut(detail.Text, longestText))
+	}
+	if len(lines) > 0 {
+		inside = append(inside, codeBlock("text", lines))
+	}
+	if f.Source != "" {
+		inside = append(inside, "Template: "+escape(f.Source))
+	}
+	summary := "Details"
+	for _, passage := range view.Passages(f.Remedy) {
+		if summary = "Details and remedy"; passage.Commands != nil {
+			inside = append(inside, codeBlock("sh", passage.Commands))
+		} else {
+			inside = append(inside, escape(passage.Prose))
+		}
+	}
+	c.add(strings.Join(blocks, "\n\n"))
+	if len(inside) > 0 {
+		c.add(folded(summary, inside...))
+	}
+}
+
+func (c *comment) table(table view.Table) {
+	const frame = 500
+	var blocks []string
+	for _, lead := range table.Lead {
+		blocks = append(blocks, escape(lead))
+	}
+	room := c.room() - frame - len(strings.Join(blocks, ""))
+	lines := []string{"| " + strings.Join(table.Columns, " | ") + " |", strings.Repeat("| --- ", len(table.Columns)) + "|"}
+	for i, row := range table.Rows {
+		cells := make([]string, len(row))
+		for j, cell := range row {
+			cells[j] = stressed(cell)
+		}
+		line := "| " + strings.Join(cells, " | ") + " |"
+		if room -= len(line) + 1; room < 0 {
+			table.More, c.cut = "and at least "+text.Number(len(table.Rows)-i)+" more", true
+			break
+		}
+		lines = append(lines, line)
+	}
+	if len(table.Rows) > 0 {
+		blocks = append(blocks, strings.Join(lines, "\n"))
+	}
+	if table.More != "" {
+		blocks = append(blocks, table.More)
+	}
+	if table.Title == "" {
+		c.add(strings.Join(blocks, "\n\n"))
+	} else {
+		c.add(folded(table.Title, blocks...))
+	}
+}
+
+// folded hides blocks behind a summary, which is HTML and not Markdown.
+func folded(summary string, blocks ...string) string {
+	return "<details><summary>" + html.EscapeString(text.Cut(summary, longestText)) + "</summary>\n\n" +
+		strings.Join(blocks, "\n\n") + "\n\n</details>"
+}
