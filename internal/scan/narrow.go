@@ -1,0 +1,187 @@
+package scan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+// narrowNeeds is every kind in the releases' namespaces, and elsewhere what can refer to them or decide a fate.
+func (p *planner) narrowNeeds() []query {
+	var needs []query
+	for gk, listable := range p.catalog.listable {
+		if !listable || gk == snapshot.CRDKind {
+			continue
+		}
+		scopes := p.roots.namespaces
+		if !p.catalog.types[gk].Namespaced || gk == snapshot.RoleBindingKind || gk.Group == gatewayGroup || p.wishedEverywhere(gk) {
+			scopes = []string{""}
+		}
+		for _, namespace := range scopes {
+			needs = append(needs, listOf(gk, namespace, p.listedWithDetails(gk)))
+		}
+	}
+	for _, service := range p.calledServices() {
+		if !slices.Contains(p.roots.namespaces, service.Namespace) && addressable(service.Namespace) && addressable(service.Name) {
+			needs = append(needs, query{ID: service, details: true})
+		}
+	}
+	return needs
+}
+
+// calledServices are those that the API server calls: for webhooks, conversions and aggregated APIs.
+func (p *planner) calledServices() []snapshot.ID {
+	var services []snapshot.ID
+	add := func(id *snapshot.ID) {
+		if id != nil && id.Name != "" {
+			services = append(services, *id)
+		}
+	}
+	for object := range p.inventory.of(snapshot.MutatingWebhookKind, snapshot.ValidatingWebhookKind, snapshot.CRDKind, snapshot.APIServiceKind) {
+		spec := object.Spec()
+		for _, webhook := range spec.Webhooks {
+			add(webhook.Service)
+		}
+		if spec.CRD != nil {
+			add(spec.CRD.Conversion)
+		}
+		if spec.APIService != nil {
+			add(spec.APIService.Service)
+		}
+	}
+	return services
+}
+
+// confined reports whether the records alone allow a narrow read.
+func (r *roots) confined(c *catalog) bool {
+	if r.hasTargets {
+		return false
+	}
+	for _, release := range r.releases {
+		if len(release.CRDFolder) > 0 || slices.ContainsFunc(release.Hooks, isDeleteHook) {
+			return false
+		}
+		for _, document := range documentsOf(release) {
+			object := document.Object
+			if !snapshot.BuiltInGroup(object.Group) || !c.types[object.GroupKind].Namespaced || mountsHost(object) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func mountsHost(object *snapshot.Object) bool {
+	pod := object.Spec().Pod
+	return pod != nil && slices.ContainsFunc(pod.Volumes, func(v snapshot.PodVolume) bool { return v.HostPath != "" })
+}
+
+// reachesOut reports whether something that was read calls for a wide read after all.
+func (p *planner) reachesOut() bool {
+	for object := range p.reach.objects {
+		if p.leadsOutside(object) {
+			return true
+		}
+	}
+	for _, service := range p.calledServices() {
+		if p.roots.named[service] || p.reach.objects[p.inventory.find(service)] {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.wishes, p.triggered) || p.actsOutside()
+}
+
+func (p *planner) leadsOutside(object *snapshot.Object) bool {
+	staysInside := slices.Contains(p.roots.namespaces, object.Namespace) ||
+		object.GroupKind == snapshot.VolumeKind || object.GroupKind == snapshot.IPAddressKind
+	// Whether another release still exists is written in its namespace.
+	other, marked := object.MarkedFor()
+	return !staysInside || marked && !slices.Contains(p.roots.namespaces, other.Namespace) || mountsHost(object) ||
+		slices.ContainsFunc(object.Finalizers, func(finalizer string) bool { return !servedByControlPlane(finalizer) })
+}
+
+// servedByControlPlane is true for the finalizers that need no controller to be found among the workloads.
+func servedByControlPlane(finalizer string) bool {
+	switch finalizer {
+	case "foregroundDeletion", "orphan", "batch.kubernetes.io/job-tracking", "resource.kubernetes.io/delete-protection",
+		"kubernetes.io/pvc-protection", "kubernetes.io/pv-protection", "kubernetes.io/pv-controller":
+		return true
+	}
+	return false
+}
+
+// actsOutside reports whether the releases' accounts may act beyond their namespaces, or as an operator, whose
+// peers may run anywhere.
+func (p *planner) actsOutside() bool {
+	accounts := map[snapshot.ID]bool{}
+	for _, id := range p.roots.byKind[snapshot.ServiceAccountKind] {
+		accounts[id] = true
+	}
+	for object := range p.reach.objects {
+		if pod := object.Spec().Pod; pod != nil {
+			accounts[snapshot.ServiceAccountKind.Named(object.Namespace, pod.Account)] = true
+		} else if object.GroupKind == snapshot.ServiceAccountKind {
+			accounts[object.ID] = true
+		}
+	}
+	for object := range p.inventory.of(snapshot.ClusterRoleBindingKind, snapshot.RoleBindingKind) {
+		if binding := object.Spec().Binding; binding != nil && p.grantsOutside(object.Namespace, binding, accounts) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *planner) grantsOutside(namespace string, binding *snapshot.Binding, accounts map[snapshot.ID]bool) bool {
+	personal, general := false, false
+	for _, subject := range binding.Subjects {
+		for account := range accounts {
+			personal = personal || namesAccount(subject, namespace, account)
+			general = general || subject.Kind == "Group" && (subject.Name == "system:serviceaccounts" || subject.Name == "system:authenticated")
+		}
+	}
+	if !personal && !general {
+		return false
+	}
+	role := snapshot.ClusterRoleKind.Named("", binding.RoleName)
+	if binding.RoleKind == snapshot.RoleKind.Kind {
+		role = snapshot.RoleKind.Named(namespace, binding.RoleName)
+	}
+	var rules []snapshot.Rule
+	if details := p.inventory.find(role).Spec().Role; details != nil {
+		rules = details.Rules
+	}
+	if slices.Contains(p.roots.namespaces, namespace) {
+		return slices.ContainsFunc(rules, coversCustomKinds)
+	}
+	// Every cluster lets all accounts read a little, and ask about their own rights.
+	return personal || role.Namespace != "" || slices.ContainsFunc(rules, writes)
+}
+
+func namesAccount(subject snapshot.Subject, bindingNamespace string, account snapshot.ID) bool {
+	switch subject.Kind {
+	case "User":
+		return subject.Name == "system:serviceaccount:"+account.Namespace+":"+account.Name
+	case "Group":
+		return subject.Name == "system:serviceaccounts:"+account.Namespace
+	}
+	if subject.Namespace == "" {
+		subject.Namespace = bindingNamespace
+	}
+	return subject.Name == account.Name && subject.Namespace == account.Namespace
+}
+
+func coversCustomKinds(rule snapshot.Rule) bool {
+	return writes(rule) && slices.ContainsFunc(rule.Groups, func(group string) bool { return !snapshot.BuiltInGroup(group) })
+}
+
+func writes(rule snapshot.Rule) bool {
+	changes := slices.ContainsFunc(rule.Verbs, func(verb string) bool {
+		return slices.Contains([]string{"*", "create", "update", "patch", "delete", "deletecollection"}, verb)
+	})
+	stored := slices.ContainsFunc(rule.Resources, func(resource string) bool { return !strings.HasSuffix(resource, "reviews") })
+	return changes && stored
+}

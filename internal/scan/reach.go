@@ -1,0 +1,128 @@
+package scan
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// reach is all that the deletion could touch under any flags, and more: it only decides what to read.
+type reach struct {
+	objects    map[*snapshot.Object]bool
+	namespaces map[string]bool
+	// sorted is the keys of namespaces.
+	sorted []string
+}
+
+// closure grows a reach to its fixed point.
+type closure struct {
+	*planner
+	found *reach
+	queue []*snapshot.Object
+	// byOwner is keyed by UID. followers go with an object although it does not own them.
+	byOwner   map[string][]*snapshot.Object
+	followers map[snapshot.ID][]*snapshot.Object
+}
+
+func (p *planner) computeReach() *reach {
+	c := &closure{
+		planner:   p,
+		found:     &reach{objects: map[*snapshot.Object]bool{}, namespaces: map[string]bool{}},
+		byOwner:   map[string][]*snapshot.Object{},
+		followers: map[snapshot.ID][]*snapshot.Object{},
+	}
+	for _, namespace := range p.roots.namespaces {
+		c.found.namespaces[namespace] = true
+	}
+	for id := range p.roots.named {
+		c.add(p.inventory.find(id))
+		// The object may be unreadable while what falls with it is not.
+		c.addContents(id)
+	}
+	for object := range p.inventory.all() {
+		c.index(object)
+		if p.roots.claims(object) {
+			c.add(object)
+		}
+	}
+	for len(c.queue) > 0 {
+		object := c.queue[0]
+		c.queue = c.queue[1:]
+		c.add(c.byOwner[object.UID]...)
+		c.add(c.followers[object.ID]...)
+		c.addContents(object.ID)
+	}
+	c.found.sorted = slices.Sorted(maps.Keys(c.found.namespaces))
+	return c.found
+}
+
+func (c *closure) add(objects ...*snapshot.Object) {
+	for _, object := range objects {
+		if object == nil || c.found.objects[object] {
+			continue
+		}
+		c.found.objects[object] = true
+		c.queue = append(c.queue, object)
+		if object.Namespace != "" {
+			c.found.namespaces[object.Namespace] = true
+		}
+	}
+}
+
+func (c *closure) index(object *snapshot.Object) {
+	for _, owner := range object.Owners {
+		c.byOwner[owner.UID] = append(c.byOwner[owner.UID], object)
+	}
+	var leader snapshot.ID
+	switch details := object.Details; {
+	case object.GroupKind == snapshot.EndpointsKind:
+		leader = snapshot.ServiceKind.Named(object.Namespace, object.Name)
+	case object.GroupKind == snapshot.SecretKind:
+		leader = snapshot.ServiceAccountKind.Named(object.Namespace, object.Annotations[snapshot.TokenAccountAnnotation])
+	case details != nil && details.Volume != nil && details.Volume.Claim != nil:
+		leader = *details.Volume.Claim
+	}
+	if leader.Name != "" {
+		c.followers[leader] = append(c.followers[leader], object)
+	}
+}
+
+// addContents adds a CRD's instances and what a Namespace holds.
+func (c *closure) addContents(id snapshot.ID) {
+	switch id.GroupKind {
+	case snapshot.CRDKind:
+		for instance := range c.inventory.of(c.byCRDName[id.Name]) {
+			c.add(instance)
+		}
+	case snapshot.NamespaceKind:
+		c.found.namespaces[id.Name] = true
+		for _, shelves := range c.inventory.shelves {
+			c.add(shelves[id.Name]...)
+		}
+	}
+}
+
+// claims reports whether an object is a root although no document names it.
+func (r *roots) claims(object *snapshot.Object) bool {
+	if key, marked := object.MarkedFor(); marked && r.marks[key] {
+		return true
+	}
+	if object.GroupKind == snapshot.CRDKind && slices.ContainsFunc(r.releases, func(release *snapshot.Release) bool {
+		return mayBeFromSubchart(object, release)
+	}) {
+		return true
+	}
+	return slices.ContainsFunc(r.sweeps, func(s sweep) bool { return s.takes(object) })
+}
+
+// subchartWindow is how long before a release's first deployment Helm may have installed its crds/ folders.
+const subchartWindow = 5 * time.Minute
+
+// mayBeFromSubchart looks for the only traces of a subchart's crds/, which the record does not keep. The window
+// extends both ways, since the record has the client's clock and the CRD the server's.
+func mayBeFromSubchart(crd *snapshot.Object, release *snapshot.Release) bool {
+	return len(release.Subcharts) > 0 && release.FirstDeployed.Sub(crd.Created).Abs() <= subchartWindow &&
+		slices.ContainsFunc(crd.Managers, func(m snapshot.Manager) bool { return m.Name == "helm" })
+}

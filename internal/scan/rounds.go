@@ -1,0 +1,55 @@
+package scan
+
+import (
+	"context"
+	"sync"
+)
+
+// readRounds runs the planner's queries until it has no more. It plans again as soon as the queries that decide other
+// queries are answered, so long lists overlap instead of following each other.
+func (r *run) readRounds(ctx context.Context, plan *planner) {
+	progress := &progress{report: r.options.Progress}
+	var all sync.WaitGroup
+	defer all.Wait()
+	for idle := true; ctx.Err() == nil; {
+		jobs := plan.next(idle)
+		if len(jobs) == 0 && idle {
+			return
+		}
+		progress.add(0, len(jobs))
+		var pivotal sync.WaitGroup
+		idle = true
+		for _, job := range jobs {
+			if job.pivotal {
+				pivotal.Add(1)
+				idle = false
+			}
+			all.Go(func() {
+				objects, err := r.fetch(ctx, job)
+				r.inventory.put(job.query, objects, err)
+				progress.add(1, 0)
+				if job.pivotal {
+					pivotal.Done()
+				}
+			})
+		}
+		pivotal.Wait()
+		if idle {
+			all.Wait()
+		}
+	}
+}
+
+type progress struct {
+	mu          sync.Mutex
+	done, total int
+	report      func(done, total int)
+}
+
+func (p *progress) add(done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done += done
+	p.total += total
+	p.report(p.done, p.total)
+}

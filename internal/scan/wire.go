@@ -1,0 +1,245 @@
+package scan
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+const (
+	protobufType  = "application/vnd.kubernetes.protobuf"
+	protobufMagic = "k8s\x00"
+	// maxItemSize bounds one object on the wire. etcd's default limit is 1.5 MiB.
+	maxItemSize = 32 << 20
+)
+
+// Field numbers of runtime.Unknown, which wraps every protobuf answer, of any list, and of any object.
+const (
+	envelopeRawField = 2
+	metadataField    = 1
+	listItemsField   = 2
+)
+
+var (
+	errTooLarge  = errors.New("an object in the answer is larger than 32 MiB")
+	errMalformed = errors.New("malformed answer")
+)
+
+// item is one object as it came. Its bytes are valid only during the callback that is given it.
+type item struct {
+	data     []byte
+	protobuf bool
+}
+
+// metadata decodes the metadata of any object, so a server may ignore the request for metadata alone.
+func (it item) metadata() (*metav1.ObjectMeta, error) {
+	var object struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+	}
+	var err error
+	if it.protobuf {
+		number, _, tagSize := protowire.ConsumeTag(it.data)
+		if number != metadataField {
+			return nil, errMalformed
+		}
+		field, _ := protowire.ConsumeBytes(it.data[tagSize:])
+		err = object.Metadata.Unmarshal(field)
+	} else {
+		err = json.Unmarshal(it.data, &object)
+	}
+	if err == nil && object.Metadata.Name == "" {
+		err = errMalformed
+	}
+	return &object.Metadata, err
+}
+
+// into decodes a whole built-in object.
+func (it item) into(object runtime.Object) error {
+	if !it.protobuf {
+		return json.Unmarshal(it.data, object)
+	}
+	message, ok := object.(interface{ Unmarshal([]byte) error })
+	if !ok {
+		return errMalformed
+	}
+	return message.Unmarshal(it.data)
+}
+
+// decodeObject reads the answer to a GET of one object.
+func decodeObject(contentType string, body io.Reader) (item, error) {
+	data, err := io.ReadAll(&cappedReader{body: body, left: maxItemSize})
+	if err != nil || !strings.HasPrefix(contentType, protobufType) {
+		return item{data: data}, err
+	}
+	var envelope runtime.Unknown
+	err = envelope.Unmarshal(bytes.TrimPrefix(data, []byte(protobufMagic)))
+	return item{data: envelope.Raw, protobuf: true}, err
+}
+
+// decodeList streams a page, holding one item at a time, and returns its continue token. Anything but a whole list
+// is an error: it must never pass for an empty one.
+func decodeList(contentType string, body io.Reader, each func(item) error) (next string, err error) {
+	if strings.HasPrefix(contentType, protobufType) {
+		return decodeProtobufList(body, each)
+	}
+	return decodeJSONList(body, each)
+}
+
+func decodeJSONList(body io.Reader, each func(item) error) (string, error) {
+	capped := &cappedReader{body: body, left: maxItemSize}
+	decoder := json.NewDecoder(capped)
+	if opening, err := decoder.Token(); err != nil || opening != json.Delim('{') {
+		return "", errors.Join(errMalformed, err)
+	}
+	var list metav1.ListMeta
+	hasItems := false
+	for decoder.More() {
+		key, err := decoder.Token()
+		switch {
+		case err != nil:
+		case key == "items":
+			hasItems, err = true, decodeJSONItems(decoder, capped, each)
+		case key == "metadata":
+			err = decoder.Decode(&list)
+		default:
+			err = decoder.Decode(new(json.RawMessage))
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if _, err := decoder.Token(); err != nil || !hasItems {
+		return "", errors.Join(errMalformed, err)
+	}
+	return list.Continue, nil
+}
+
+func decodeJSONItems(decoder *json.Decoder, capped *cappedReader, each func(item) error) error {
+	opening, err := decoder.Token()
+	if err != nil || opening == nil {
+		return err
+	}
+	if opening != json.Delim('[') {
+		return errMalformed
+	}
+	var data json.RawMessage
+	for decoder.More() {
+		capped.left = maxItemSize
+		if err := decoder.Decode(&data); err != nil {
+			return err
+		}
+		if err := each(item{data: data}); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token()
+	return err
+}
+
+// protobufStream reads length-delimited fields, the only sort that envelopes and lists have.
+type protobufStream struct {
+	reader *bufio.Reader
+	field  []byte
+}
+
+var protobufStreams = sync.Pool{New: func() any { return &protobufStream{reader: bufio.NewReaderSize(nil, 32<<10)} }}
+
+func decodeProtobufList(body io.Reader, each func(item) error) (string, error) {
+	stream, _ := protobufStreams.Get().(*protobufStream)
+	defer protobufStreams.Put(stream)
+	stream.reader.Reset(body)
+	left, err := stream.openList()
+	var list metav1.ListMeta
+	for err == nil && left > 0 {
+		var number protowire.Number
+		var size, headerSize uint64
+		if number, size, headerSize, err = stream.header(); err != nil {
+			break
+		}
+		if size > left || headerSize > left-size {
+			return "", errMalformed
+		}
+		left -= headerSize + size
+		switch err = stream.read(size); {
+		case err != nil:
+		case number == metadataField:
+			err = list.Unmarshal(stream.field)
+		case number == listItemsField:
+			err = each(item{data: stream.field, protobuf: true})
+		}
+	}
+	return list.Continue, err
+}
+
+// openList reads the envelope up to the list that it holds, and returns the list's size.
+func (s *protobufStream) openList() (uint64, error) {
+	if err := s.read(uint64(len(protobufMagic))); err != nil || string(s.field) != protobufMagic {
+		return 0, errors.Join(errMalformed, err)
+	}
+	var kind runtime.TypeMeta
+	for {
+		number, size, _, err := s.header()
+		if err != nil {
+			return 0, err
+		}
+		if number == envelopeRawField {
+			if !strings.HasSuffix(kind.Kind, "List") {
+				return 0, errMalformed
+			}
+			return size, nil
+		}
+		if err := s.read(size); err != nil {
+			return 0, err
+		}
+		if err := kind.Unmarshal(s.field); err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (s *protobufStream) header() (number protowire.Number, size, headerSize uint64, err error) {
+	tag, err := binary.ReadUvarint(s.reader)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	number, wireType := protowire.DecodeTag(tag)
+	if wireType != protowire.BytesType {
+		return 0, 0, 0, errMalformed
+	}
+	size, err = binary.ReadUvarint(s.reader)
+	return number, size, uint64(protowire.SizeVarint(tag) + protowire.SizeVarint(size)), err //nolint:gosec // At most 20.
+}
+
+func (s *protobufStream) read(size uint64) error {
+	if size > maxItemSize {
+		return errTooLarge
+	}
+	s.field = slices.Grow(s.field[:0], int(size))[:size]
+	_, err := io.ReadFull(s.reader, s.field)
+	return err
+}
+
+// cappedReader fails at its limit, where io.LimitReader would pretend that the input had ended.
+type cappedReader struct {
+	body io.Reader
+	left int
+}
+
+func (r *cappedReader) Read(buffer []byte) (int, error) {
+	if r.left <= 0 {
+		return 0, errTooLarge
+	}
+	n, err := r.body.Read(buffer)
+	r.left -= n
+	return n, err
+}
