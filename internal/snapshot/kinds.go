@@ -56,3 +56,6 @@ const (
 	DefaultIngressAnnotation   = "ingressclass.kubernetes.io/is-default-class"
 	DefaultStorageAnnotation   = "storageclass.kubernetes.io/is-default-class"
 )
+
+// PossibleFinalizer stands, in a rendered chart, for the finalizer that an operator may add to its resource.
+const PossibleFinalizer = "(if its operator adds one)"

@@ -1,0 +1,104 @@
+package links
+
+import (
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// knowledge is what no general mechanism can see, and single operators' descriptions add. It must be complete before
+// the graph is asked anything that it bears on.
+type knowledge struct {
+	programs map[string][]string
+	duties   map[dutyKey]Duty
+	products map[*Object][]Product
+	hooks    map[snapshot.ReleaseKey][]HookDuty
+}
+
+type dutyKey struct {
+	object    *Object
+	finalizer string
+}
+
+// Duty is what an operator does before it clears one finalizer from one object.
+type Duty struct {
+	// Agent is set where no workload of this cluster clears it: "the work agent on edge-1".
+	Agent string
+	// Blocked is a clause that says why nobody will clear it: "the work agent on edge-1 is offline".
+	Blocked string
+	// Stages are deleted in turn, each once the one before is gone.
+	Stages []Stage
+	// Awaits must be gone as well, though the operator does not delete them.
+	Awaits []*Object
+}
+
+// Stage is one step of an operator's cleanup.
+type Stage struct {
+	// Title says what goes: "ManifestWorks of priority 100".
+	Title   string
+	Objects []*Object
+	// NoWait lets the cleanup go on at once.
+	NoWait bool
+}
+
+// Product is an object that an operator made without an owner reference.
+type Product struct {
+	Object   *Object
+	Evidence report.Evidence
+}
+
+// HookDuty is what a delete hook's own program does, which no command line shows.
+type HookDuty struct {
+	// Hook is the name of its Job.
+	Hook string
+	// Fails is a clause that says why it exits with an error, having deleted nothing.
+	Fails   string
+	Deletes []*Object
+}
+
+// KnowServer says that a finalizer is cleared by workloads that go by one of those names, the best first.
+func (g *Graph) KnowServer(finalizer string, programs ...string) {
+	if g.programs == nil {
+		g.programs = map[string][]string{}
+	}
+	g.programs[finalizer] = append(g.programs[finalizer], programs...)
+}
+
+// KnowDuty says what stands between an object's deletion and the clearing of one of its finalizers.
+func (g *Graph) KnowDuty(o *Object, finalizer string, duty Duty) {
+	if g.duties == nil {
+		g.duties = map[dutyKey]Duty{}
+	}
+	g.duties[dutyKey{o, finalizer}] = duty
+}
+
+// Duty returns what KnowDuty was told, or the zero value.
+func (g *Graph) Duty(o *Object, finalizer string) Duty { return g.duties[dutyKey{o, finalizer}] }
+
+// KnowProduct says that an object was made by, or for, another: a workload or a custom resource.
+func (g *Graph) KnowProduct(maker *Object, product Product) {
+	if g.products == nil {
+		g.products = map[*Object][]Product{}
+	}
+	g.products[maker] = append(g.products[maker], product)
+}
+
+// Products returns what KnowProduct was told.
+func (g *Graph) Products(maker *Object) []Product { return g.products[maker] }
+
+// KnowHook says what one of a release's delete hooks does.
+func (g *Graph) KnowHook(release snapshot.ReleaseKey, duty HookDuty) {
+	if g.hooks == nil {
+		g.hooks = map[snapshot.ReleaseKey][]HookDuty{}
+	}
+	g.hooks[release] = append(g.hooks[release], duty)
+}
+
+// HookDuty returns what KnowHook was told about one hook, or the zero value.
+func (g *Graph) HookDuty(release snapshot.ReleaseKey, hook string) HookDuty {
+	for _, duty := range g.hooks[release] {
+		if duty.Hook == hook {
+			return duty
+		}
+	}
+	return HookDuty{}
+}

@@ -1,0 +1,120 @@
+package links
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// ServingWorkloads lists the workloads that run for good, and so may be controllers. Each is the top of its chain.
+func (g *Graph) ServingWorkloads() []*Object { return g.controllerIndex().workloads }
+
+// likeness is how well a field manager's name fits a workload.
+type likeness int
+
+const (
+	unlike likeness = iota
+	// vaguelyLike is a fit on a name that many programs have, such as "manager".
+	vaguelyLike
+	like
+)
+
+// resembles compares a field manager with a workload. By convention a manager is named after its program.
+func resembles(workload *Object, manager string) likeness {
+	wanted := squash(manager)
+	if wanted == "" || !slices.ContainsFunc(namesOf(workload), func(name string) bool { return squash(name) == wanted }) {
+		return unlike
+	}
+	if commonWord(wanted) {
+		return vaguelyLike
+	}
+	return like
+}
+
+// Runs reports whether a workload, or one of its programs or images, goes by that name.
+func Runs(workload *Object, name string) bool { return resembles(workload, name) != unlike }
+
+func namesOf(workload *Object) []string {
+	names := []string{workload.Name}
+	if pod := workload.Spec().Pod; pod != nil {
+		for _, c := range pod.Containers {
+			names = append(names, c.Program, c.Image, c.Name)
+		}
+	}
+	return names
+}
+
+// sameProgram reports whether two workloads run the same images and commands.
+func sameProgram(a, b *Object) bool {
+	podA, podB := a.Spec().Pod, b.Spec().Pod
+	return podA != nil && podB != nil && slices.EqualFunc(podA.Containers, podB.Containers, func(x, y snapshot.Container) bool {
+		return x.Image == y.Image && x.Program == y.Program
+	})
+}
+
+// squash makes "PrometheusOperator" and "prometheus-operator" equal.
+func squash(name string) string { return strings.Join(words(name), "") }
+
+func words(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// commonWord reports whether a word is in too many names to tell any apart.
+func commonWord(word string) bool {
+	switch word {
+	case "manager", "controller", "controllermanager", "operator", "main", "app", "server", "agent", "webhook", "service", "system",
+		"finalizer", "finalizers", "cleanup", "resource", "resources", "protection", "delete", "deletion", "cluster", "api", "apps",
+		"kubernetes", "kube", "k8s", "example", "com", "org", "net", "dev", "test", "cloud":
+		return true
+	}
+	return len(word) < 3
+}
+
+// sharesWord reports whether a telling word of the text is also in one of the workload's names.
+func sharesWord(workload *Object, text string) bool {
+	own := words(strings.Join(namesOf(workload), " "))
+	return slices.ContainsFunc(words(text), func(word string) bool { return !commonWord(word) && slices.Contains(own, word) })
+}
+
+// ByHand reports whether a field manager is a tool that applies what people wrote, and so no controller of it.
+func ByHand(manager string) bool {
+	switch strings.ToLower(manager) {
+	case "", "helm", "helm-controller", "kustomize-controller", "argocd-controller", "argocd-application-controller",
+		"before-first-apply", "kapp", "oc", "k9s", "kubeadm", "terraform", "hashicorp", "mozilla":
+		return true
+	}
+	return strings.HasPrefix(manager, "kubectl") || strings.HasPrefix(manager, "terraform-") || strings.HasPrefix(manager, "pulumi-")
+}
+
+// controlPlane reports whether a field manager is one of Kubernetes' own components.
+func controlPlane(manager string) bool {
+	return strings.HasPrefix(manager, "kube-controller-manager") || manager == "kube-apiserver" || manager == "kube-scheduler" ||
+		manager == "kubelet" || manager == "k3s" || manager == "clusterrole-aggregation-controller"
+}
+
+// Authors lists the field managers that hold an object's content or, where it has none, its metadata.
+func Authors(o *Object) []string {
+	var body, other []string
+	for _, manager := range o.Managers {
+		switch {
+		case controlPlane(manager.Name):
+		case manager.Body:
+			body = append(body, manager.Name)
+		case !manager.Status:
+			other = append(other, manager.Name)
+		}
+	}
+	if len(body) > 0 {
+		return body
+	}
+	return other
+}
+
+// WrittenByHelm reports whether Helm, as a program or as Flux's library, holds fields of the object.
+func WrittenByHelm(o *Object) bool {
+	return slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool {
+		return m.Name == "helm" || m.Name == "helm-controller" || strings.HasPrefix(m.Name, "terraform-provider-helm")
+	})
+}

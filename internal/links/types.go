@@ -1,0 +1,74 @@
+package links
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Type returns what discovery says of a kind.
+func (g *Graph) Type(gk snapshot.GroupKind) (snapshot.Type, bool) {
+	t, served := g.types[gk]
+	return t, served
+}
+
+// Serves reports whether the API server serves the kind in that version.
+func (g *Graph) Serves(gk snapshot.GroupKind, version string) bool {
+	return slices.Contains(g.types[gk].Versions, version)
+}
+
+// Defines returns the type that a CRD defines.
+func (g *Graph) Defines(crd *Object) (snapshot.Type, bool) {
+	if t, served := g.crdTypes[crd.Name]; served {
+		return t, true
+	}
+	if details := crd.Spec().CRD; details != nil {
+		return details.Type, true
+	}
+	return snapshot.Type{}, false
+}
+
+// Instances lists the objects of the type that a CRD defines.
+func (g *Graph) Instances(crd *Object) []*Object {
+	t, known := g.Defines(crd)
+	if !known {
+		return nil
+	}
+	return g.OfKind(t.GroupKind)
+}
+
+// CRDOf returns the definition of a custom kind, or nil.
+func (g *Graph) CRDOf(gk snapshot.GroupKind) *Object {
+	t, served := g.types[gk]
+	if !served {
+		return nil
+	}
+	return g.Find(snapshot.CRDKind.Named("", t.CRDName()))
+}
+
+// Locate is the identity that a document has when a client with that default namespace sends it.
+func (g *Graph) Locate(document *Object, namespace string) snapshot.ID {
+	id := document.ID
+	if t, served := g.types[id.GroupKind]; served && !t.Namespaced {
+		id.Namespace = ""
+	} else if id.Namespace == "" {
+		id.Namespace = namespace
+	}
+	return id
+}
+
+// StockNamespace reports whether every cluster has that namespace.
+func StockNamespace(name string) bool {
+	return UndeletableNamespace(name) || name == "kube-node-lease"
+}
+
+// UndeletableNamespace mirrors the immortal namespaces of the NamespaceLifecycle admission plugin (v1.34).
+func UndeletableNamespace(name string) bool {
+	return name == "default" || name == "kube-system" || name == "kube-public"
+}
+
+// NamespaceFixture reports whether the control plane puts such an object into every namespace.
+func NamespaceFixture(o *Object) bool {
+	return o.GroupKind == snapshot.ServiceAccountKind && o.Name == "default" ||
+		o.GroupKind == snapshot.ConfigMapKind && (o.Name == "kube-root-ca.crt" || o.Name == "openshift-service-ca.crt")
+}

@@ -1,0 +1,60 @@
+package phrase
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Advice is a remedy: lines of prose, and commands that begin with two spaces. Text from the cluster can neither
+// start a line of its own nor escape from a command's word.
+type Advice []string
+
+// Say adds a line of prose.
+func (a Advice) Say(format string, args ...any) Advice {
+	return append(a[:len(a):len(a)], strings.TrimSpace(OneLine(fmt.Sprintf(format, args...))))
+}
+
+// Run adds a command.
+func (a Advice) Run(words ...string) Advice {
+	return append(a[:len(a):len(a)], "  "+Command(words...))
+}
+
+func (a Advice) String() string { return strings.Join(a, "\n") }
+
+// OneLine replaces control characters with spaces.
+func OneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Command quotes each word for a shell and joins them.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:=,@+%-]+$`)
+
+// Quote makes any text one word of a shell command, on one line.
+func Quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	// No argument can hold a NUL, the one thing that bash's quoting cannot spell.
+	word = strings.ReplaceAll(word, "\x00", "")
+	if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil && quoted != word {
+		return quoted
+	}
+	return "'" + word + "'"
+}

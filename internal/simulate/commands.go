@@ -1,0 +1,121 @@
+package simulate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// runCommands does what a hook's commands were seen to do. It returns why the hook does not finish, or "".
+func (w *world) runCommands(run *HookRun) string {
+	duty := w.g.HookDuty(run.Release.ReleaseKey, run.Object.Name)
+	script := cmp.Or(run.Hook.Script, &snapshot.Script{})
+	if duty.Fails == "" && len(duty.Deletes)+len(script.Deletes)+len(script.Unfinalizes) == 0 || w.suppose(hookDoesNothing) {
+		return ""
+	}
+	if duty.Fails != "" {
+		return duty.Fails
+	}
+	for _, target := range script.Unfinalizes {
+		for _, o := range w.permitted(run, w.resolve(target, run.Object.Namespace), "patch", "update") {
+			run.Unfinalizes = append(run.Unfinalizes, o)
+			w.unfinalize(o)
+		}
+	}
+	if why := w.deleteFor(run, duty.Deletes, snapshot.Target{}); why != "" {
+		return why
+	}
+	for _, target := range script.Deletes {
+		objects := w.permitted(run, w.resolve(target, run.Object.Namespace), "delete")
+		if why := w.deleteFor(run, objects, target); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func (w *world) unfinalize(o *Object) {
+	s := w.state(o)
+	s.unfinalized = true
+	for _, finalizer := range s.finalizers {
+		if finalizer != NamespaceFinalizer {
+			w.clear(o, finalizer)
+		}
+	}
+}
+
+// deleteFor plays one "kubectl delete", which waits for its objects to go.
+func (w *world) deleteFor(run *HookRun, objects []*Object, target snapshot.Target) (why string) {
+	cause := Cause{Reason: report.ReasonHookCommand, Release: run.Release, Document: &run.Hook.Document}
+	var awaited []*Object
+	for _, o := range objects {
+		run.Deletes = append(run.Deletes, o)
+		accepted := w.request(o, cause, cmp.Or(report.Cascade(target.Cascade), report.Background), o.Version)
+		// Deleting its own namespace ends the hook's Pod, and with it the wait.
+		if accepted && !target.NoWait && o != w.g.Namespace(run.Object.Namespace) {
+			awaited = append(awaited, o)
+		}
+	}
+	if hanging := w.waitFor(awaited); len(hanging) > 0 {
+		return fmt.Sprintf("it deletes %s and waits for it, but that hangs", hanging[0])
+	}
+	return ""
+}
+
+// permitted keeps the objects on which the hook may use one of the verbs, and notes the others.
+func (w *world) permitted(run *HookRun, objects []*Object, verbs ...string) []*Object {
+	// Where RBAC could not be read, the hook is taken to have the rights that it needs.
+	unread := slices.ContainsFunc(w.g.Snapshot.Gaps, func(gap snapshot.Gap) bool { return gap.Group == snapshot.RoleKind.Group })
+	return slices.DeleteFunc(objects, func(o *Object) bool {
+		t, _ := w.g.Type(o.GroupKind)
+		namespace := o.Namespace
+		if o.GroupKind == snapshot.NamespaceKind {
+			namespace = o.Name // A request on a Namespace counts as one inside it.
+		}
+		allowed := unread || slices.ContainsFunc(run.Grants, func(grant links.Grant) bool {
+			return grant.Reaches(namespace) && grant.On(o.Group, t.Resource, o.Name, verbs...) != links.NoRight
+		})
+		if !allowed {
+			run.Denied = append(run.Denied, o)
+		}
+		return !allowed
+	})
+}
+
+// resolve lists the objects that a command's target stands for now.
+func (w *world) resolve(target snapshot.Target, hookNamespace string) []*Object {
+	var found []*Object
+	for _, gk := range w.kindsOf(target.Type) {
+		id := w.g.Locate(&Object{ID: gk.Named(target.Namespace, target.Name)}, hookNamespace)
+		if target.Name != "" {
+			w.forgetCreated(id)
+		}
+		candidates := w.g.OfKindIn(gk, id.Namespace)
+		if target.AllNamespaces {
+			candidates = w.g.OfKind(gk)
+		}
+		for _, o := range candidates {
+			if !w.gone(o) && (target.Name == "" || target.Name == o.Name) && target.Selector.Matches(o.Labels) {
+				found = append(found, o)
+			}
+		}
+	}
+	return found
+}
+
+func (w *world) kindsOf(name string) []snapshot.GroupKind {
+	if name == "all" {
+		return []snapshot.GroupKind{
+			snapshot.PodKind, snapshot.ReplicationControllerKind, snapshot.ServiceKind, snapshot.DaemonSetKind, snapshot.DeploymentKind,
+			snapshot.ReplicaSetKind, snapshot.StatefulSetKind, snapshot.AutoscalerKind, snapshot.CronJobKind, snapshot.JobKind,
+		}
+	}
+	if t, known := snapshot.FindType(w.g.Snapshot.Types, name); known {
+		return []snapshot.GroupKind{t.GroupKind}
+	}
+	return nil
+}

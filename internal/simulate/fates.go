@@ -1,0 +1,209 @@
+package simulate
+
+import (
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Fates is the end of a scenario. Apart from each verdict's doubt, it describes the likely world.
+type Fates struct {
+	// Failures are why the command exits with an error. There are none if it succeeds.
+	Failures []Failure
+	Hooks    []HookRun
+	// Created are the objects that delete hooks create and leave.
+	Created []Created
+	// Skipped holds the manifest objects that Helm's ownership check passes over.
+	Skipped map[*Object]*snapshot.Release
+
+	verdicts map[*Object]*Verdict
+	stopped  map[*Object]bool
+	lost     map[snapshot.ID]bool
+}
+
+// Verdict is the end of one object.
+type Verdict struct {
+	// Fate is the likely one: deleted, stuck or kept. Doubt is set if it could be another.
+	Fate  report.Fate
+	Doubt string
+	// Cause is why it goes, or would go.
+	Cause
+	Holds []Hold
+	// WaitsOn is the stuck object whose freeing would delete this kept one.
+	WaitsOn *Object
+	// Refusal is set if its deletion is asked for and refused.
+	Refusal *Refusal
+	// Unfinalized is true if a hook removes its finalizers, so that no operator cleans up after it.
+	Unfinalized bool
+
+	// For a volume: whether its data is erased, now or once something stuck is freed, and what doubt there is of it.
+	Erased, ErasedOnceFreed bool
+	EraseDoubt              string
+	// Unerased is why a released volume keeps its data.
+	Unerased string
+}
+
+// Cause is one link of the chain from an object back to the command.
+type Cause struct {
+	Reason report.Reason
+	// By is the object whose deletion leads to this one; nil at the chain's root.
+	By *Object
+	// Release and Document are set at the root, where Helm or a hook acts.
+	Release  *snapshot.Release
+	Document *snapshot.Document
+}
+
+// Hold is a finalizer that stays.
+type Hold struct {
+	Finalizer string
+	Kind      HoldKind
+	// Why is a clause.
+	Why         string
+	Controllers []*Object
+	// Behind are the objects that must go first.
+	Behind []*Object
+}
+
+// HoldKind is the way in which a finalizer is held.
+type HoldKind int
+
+// The ways.
+const (
+	// Follows is Kubernetes waiting for contents, instances or dependents, where the real cause lies.
+	Follows HoldKind = iota + 1
+	ControllerGone
+	ControllerUnknown
+	OperatorWaits
+	InUse
+	WebhookRefuses
+	DiscoveryFails
+)
+
+// Of is an object's verdict. What the scenario does not touch stays as it is.
+func (f *Fates) Of(o *Object) Verdict {
+	if v := f.verdicts[o]; v != nil {
+		return *v
+	}
+	return untouched(o)
+}
+
+func untouched(o *Object) Verdict {
+	if o != nil && o.Terminating() && (len(o.Finalizers) > 0 || o.GroupKind == snapshot.NamespaceKind) {
+		return Verdict{Fate: report.Stuck, Cause: Cause{Reason: report.ReasonAlreadyTerminated}}
+	}
+	return Verdict{Fate: report.Kept}
+}
+
+// Touched lists, in order, the objects that go, hang, may do either, wait, or are refused.
+func (f *Fates) Touched() []*Object {
+	touched := make([]*Object, 0, len(f.verdicts))
+	for o, v := range f.verdicts {
+		if v.Reason != "" {
+			touched = append(touched, o)
+		}
+	}
+	links.Sort(touched)
+	return touched
+}
+
+// Goes reports whether the scenario likely deletes an object, or leaves it terminating.
+func (f *Fates) Goes(o *Object) bool {
+	v := f.verdicts[o]
+	return v != nil && v.Fate != report.Kept
+}
+
+// Gone reports whether an object is likely deleted in the end.
+func (f *Fates) Gone(o *Object) bool { return f.Of(o).Fate == report.Deleted }
+
+// Doomed reports whether an object goes, now or as soon as something stuck is freed.
+func (f *Fates) Doomed(o *Object) bool { return f.Goes(o) || f.Of(o).WaitsOn != nil }
+
+// Stops reports whether a workload likely has no Pod in the end.
+func (f *Fates) Stops(workload *Object) bool { return f.stopped[workload] }
+
+// Lost reports whether the scenario likely takes a Service that the API server calls, or all that is behind it.
+func (f *Fates) Lost(service snapshot.ID) bool { return f.lost[service] }
+
+// Root follows an object's causes up to where Helm, a hook or the user acts.
+func (f *Fates) Root(o *Object) *Object {
+	for f.Of(o).By != nil {
+		o = f.Of(o).By
+	}
+	return o
+}
+
+func (f *Fates) verdict(o *Object) *Verdict {
+	if f.verdicts[o] == nil {
+		f.verdicts[o] = &Verdict{Fate: untouched(o).Fate}
+	}
+	return f.verdicts[o]
+}
+
+func (s *state) fate(o *Object) report.Fate {
+	switch {
+	case s != nil && s.gone:
+		return report.Deleted
+	case s != nil && s.deleting:
+		return report.Stuck
+	}
+	return untouched(o).Fate
+}
+
+// fates takes the verdicts from a world that has settled.
+func (w *world) fates() *Fates {
+	f := &Fates{
+		Failures: w.failures, Hooks: w.hookRuns, Skipped: w.skipped,
+		verdicts: make(map[*Object]*Verdict, len(w.states)), stopped: map[*Object]bool{}, lost: map[snapshot.ID]bool{},
+	}
+	for _, created := range w.created {
+		if created.Hook != nil && !w.deleting(w.g.Namespace(created.Object.Namespace)) {
+			f.Created = append(f.Created, created)
+		}
+	}
+	for o, s := range w.states {
+		if s.cause.Reason == "" && !s.erased && s.unerased == "" {
+			continue
+		}
+		v := &Verdict{Fate: s.fate(o), Cause: s.cause, Refusal: s.refusal, Unfinalized: s.unfinalized, Erased: s.erased, Unerased: s.unerased}
+		if s.deleting {
+			v.Holds = w.holdsOn(o)
+		}
+		f.verdicts[o] = v
+	}
+	for _, workload := range w.g.ServingWorkloads() {
+		_, f.stopped[workload] = w.stopped(workload)
+	}
+	for _, callback := range w.callbacks {
+		since, lost := w.lostSince(callback.Service)
+		f.lost[callback.Service] = lost && since >= 0
+	}
+	return f
+}
+
+// compare marks as doubtful whatever ends otherwise in another world.
+func (f *Fates) compare(other *world) {
+	differs := func(o *Object) {
+		s, was := other.states[o], f.Of(o)
+		if was.Doubt == "" && s.fate(o) != was.Fate {
+			f.verdict(o).Doubt = string(other.variant)
+			f.adoptCauses(o, other)
+		}
+		if erased := s != nil && s.erased; was.EraseDoubt == "" && erased != was.Erased {
+			f.verdict(o).EraseDoubt = string(other.variant)
+		}
+	}
+	for _, o := range links.SortedKeys(f.verdicts) {
+		differs(o)
+	}
+	for _, o := range other.begun {
+		differs(o)
+	}
+}
+
+// adoptCauses explains an object that goes only in another world by the causes that it has there.
+func (f *Fates) adoptCauses(o *Object, other *world) {
+	for o != nil && f.verdict(o).Reason == "" && other.states[o] != nil {
+		f.verdict(o).Cause = other.states[o].cause
+		o = other.states[o].cause.By
+	}
+}

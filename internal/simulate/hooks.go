@@ -1,0 +1,182 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// HookRun is one delete hook that Helm creates.
+type HookRun struct {
+	Release *snapshot.Release
+	Hook    *snapshot.Hook
+	Event   string
+	// Object is the hook's document with its namespace filled in.
+	Object *Object
+	// Grants are the rights of its account while it runs.
+	Grants []links.Grant
+	// Deletes and Unfinalizes are the live objects that its commands name. Denied are those that it has no right to.
+	Deletes, Unfinalizes, Denied []*Object
+}
+
+// Created is an object that a delete hook has made.
+type Created struct {
+	Object  *Object
+	Release *snapshot.Release
+	Hook    *snapshot.Hook
+	Event   string
+}
+
+func (w *world) createdIndex(id snapshot.ID) int {
+	return slices.IndexFunc(w.created, func(c Created) bool { return c.Object.ID == id })
+}
+
+func (w *world) forgetCreated(id snapshot.ID) {
+	if i := w.createdIndex(id); i >= 0 {
+		w.created = slices.Delete(w.created, i, i+1)
+	}
+}
+
+// runHooks mirrors Configuration.execHook in Helm's pkg/action (v3.19, v4.3). It reports whether all succeed.
+func (w *world) runHooks(r *snapshot.Release, event string) bool {
+	if w.options.NoHooks {
+		return true
+	}
+	var done []HookRun
+	succeeded := true
+	for i := range r.Hooks {
+		hook := &r.Hooks[i]
+		if !hook.RunsOn(event) {
+			continue
+		}
+		object := *hook.Object
+		object.ID = w.g.Locate(hook.Object, r.Namespace)
+		object.Name += hook.GenerateName
+		run := HookRun{Release: r, Hook: hook, Event: event, Object: &object}
+		if !w.createHook(run) {
+			return false
+		}
+		why := w.execute(&run)
+		w.hookRuns = append(w.hookRuns, run)
+		if why != "" {
+			w.fail(Failure{Kind: HookFails, Release: r, Event: event, Document: &hook.Document, Why: why})
+			w.deleteHook(run, snapshot.HookFailed)
+			succeeded = false
+			break
+		}
+		done = append(done, run)
+	}
+	for _, run := range slices.Backward(done) {
+		w.deleteHook(run, snapshot.HookSucceeded)
+	}
+	return succeeded
+}
+
+// deleteHook deletes whatever bears the hook's name if it has that policy. It returns the object if that stays.
+func (w *world) deleteHook(run HookRun, policy string) (stays *Object) {
+	if !run.Hook.HasPolicy(policy) || run.Object.GroupKind == snapshot.CRDKind {
+		return nil
+	}
+	w.forgetCreated(run.Object.ID)
+	o := w.g.Find(run.Object.ID)
+	if o == nil || run.Hook.GenerateName != "" {
+		return nil
+	}
+	w.request(o, Cause{Reason: report.ReasonHookPolicy, Release: run.Release, Document: &run.Hook.Document}, report.Background, run.Object.Version)
+	if len(w.waitFor([]*Object{o})) > 0 {
+		return o
+	}
+	return nil
+}
+
+func (w *world) createHook(run HookRun) bool {
+	failure := Failure{Kind: HookFails, Release: run.Release, Event: run.Event, Document: &run.Hook.Document}
+	stays := w.deleteHook(run, snapshot.BeforeHookCreation)
+	exists := run.Hook.GenerateName == "" && w.exists(run.Object.ID)
+	switch why := w.uncreatable(run.Object); {
+	case stays != nil && (!w.helm.appliesHooks || w.options.Wait || !w.deleting(stays)):
+		failure.Object, failure.Why = stays, "the object of its name must go first, and does not"
+	case exists && !w.helm.appliesHooks:
+		failure.Kind, failure.Object = HookExists, w.g.Find(run.Object.ID)
+	case exists:
+		return true
+	case why != "":
+		failure.Why = why
+	default:
+		w.created = append(w.created, Created{Object: run.Object, Release: run.Release, Hook: run.Hook, Event: run.Event})
+		return true
+	}
+	w.fail(failure)
+	return false
+}
+
+// uncreatable says why the API server would refuse a new object, or "".
+func (w *world) uncreatable(o *Object) string {
+	namespace := w.g.Namespace(o.Namespace)
+	switch {
+	case !w.mappable(o):
+		return fmt.Sprintf("the cluster does not serve %s in %s", o.Kind, o.APIVersion())
+	case w.deleting(w.g.CRDOf(o.GroupKind)):
+		return "its CRD has been deleted by then"
+	case w.deleting(namespace) && w.createdIndex(namespace.ID) < 0 || namespace != nil && namespace.Terminating():
+		return "its namespace, " + o.Namespace + ", is being deleted by then"
+	}
+	if refusal := w.refusal(links.Create, o, o.Version); refusal != nil {
+		return refusal.Why
+	}
+	return ""
+}
+
+// execute runs a hook's Job or Pod. It returns why that does not finish, or "".
+func (w *world) execute(run *HookRun) string {
+	if run.Object.GroupKind != snapshot.JobKind && run.Object.GroupKind != snapshot.PodKind {
+		return ""
+	}
+	if why := w.unstartable(run.Object); why != "" {
+		return why
+	}
+	made := make([]*Object, len(w.created))
+	for i, c := range w.created {
+		made[i] = c.Object
+	}
+	run.Grants = slices.DeleteFunc(w.g.GrantsWith(links.Account(run.Object), made), func(grant links.Grant) bool { return !w.stands(grant) })
+	w.pass(jobTime)
+	return w.runCommands(run)
+}
+
+// unstartable says why a hook's Pod would never start, or "".
+func (w *world) unstartable(hook *Object) string {
+	for _, use := range hook.Spec().Uses {
+		id := w.g.Locate(&Object{ID: use.Target}, hook.Namespace)
+		live := w.g.Find(id)
+		switch {
+		case use.Optional || use.As == snapshot.UsePullSecret || w.exists(id) && (id.GroupKind != snapshot.ClaimKind || !w.deleting(live)):
+		case links.NamespaceFixture(&Object{ID: id}) || ephemeral(hook, id):
+		case live != nil:
+			return fmt.Sprintf("its Pod needs %s, which has been deleted by then", id)
+		case w.g.Read(id):
+			return fmt.Sprintf("its Pod needs %s, which does not exist", id)
+		}
+	}
+	if hook.GroupKind != snapshot.JobKind {
+		return ""
+	}
+	pod := &Object{ID: snapshot.PodKind.Named(hook.Namespace, hook.Name), Version: "v1"}
+	if template := hook.Spec().Workload; template != nil {
+		pod.Labels = template.PodLabels
+	}
+	if refusal := w.refusal(links.Create, pod, pod.Version); refusal != nil {
+		return "its Pod is refused: " + refusal.Why
+	}
+	return ""
+}
+
+// ephemeral reports whether a claim is one that Kubernetes makes for the Pod itself.
+func ephemeral(hook *Object, id snapshot.ID) bool {
+	pod := hook.Spec().Pod
+	return id.GroupKind == snapshot.ClaimKind && pod != nil &&
+		!slices.ContainsFunc(pod.Volumes, func(v snapshot.PodVolume) bool { return v.Claim == id.Name })
+}

@@ -1,0 +1,57 @@
+package simulate
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// emptyNamespace mirrors namespacedResourcesDeleter.deleteAllContent (v1.34).
+func (w *world) emptyNamespace(namespace *Object) {
+	contents := slices.DeleteFunc(slices.Clone(w.g.Contents(namespace.Name)), func(o *Object) bool {
+		t, _ := w.g.Type(o.GroupKind)
+		return t.Undeletable
+	})
+	var pods []*Object
+	// OrderedNamespaceDeletion is on by default from 1.33.
+	if major, minor := parseVersion(w.g.Snapshot.Cluster.Version); major != 1 || minor >= 33 {
+		pods = w.g.OfKindIn(snapshot.PodKind, namespace.Name)
+	}
+	w.deleteContents(namespace, pods, "its Pods must go before anything else in it is touched", func() {
+		delay := hop
+		if len(pods) > 0 {
+			delay = gracePeriod
+		}
+		w.after(delay, func() {
+			w.deleteContents(namespace, contents, "it waits for its contents", func() { w.finalizeNamespace(namespace) })
+		})
+	})
+}
+
+func (w *world) deleteContents(namespace *Object, objects []*Object, why string, then func()) {
+	for _, o := range objects {
+		w.insist(o, Cause{Reason: report.ReasonNamespaceDeleted, By: namespace}, report.Background)
+	}
+	w.holdUntil(namespace, Hold{Finalizer: NamespaceFinalizer, Kind: Follows, Why: why, Behind: objects}, then)
+}
+
+// finalizeNamespace needs complete discovery, whatever the namespace held.
+func (w *world) finalizeNamespace(namespace *Object) {
+	h := Hold{
+		Finalizer: NamespaceFinalizer, Kind: DiscoveryFails, Behind: w.unavailableAPIs(),
+		Why: "no namespace can be finalized while an aggregated API is unavailable",
+	}
+	w.holdUntil(namespace, h, func() { w.clear(namespace, NamespaceFinalizer) })
+}
+
+func (w *world) unavailableAPIs() []*Object {
+	var down []*Object
+	for _, callback := range w.callbacks {
+		if details := callback.From.Spec().APIService; details != nil && !w.gone(callback.From) &&
+			(!details.Available && !w.g.Snapshot.Scope.Rendered || w.serviceLost(callback.Service)) {
+			down = append(down, callback.From)
+		}
+	}
+	return down
+}

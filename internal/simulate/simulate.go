@@ -1,0 +1,69 @@
+// Package simulate plays Helm's steps in order, and Kubernetes' answers to them, on a snapshot.
+//
+// One play is a world: a queue of events on a logical clock. Where a race, a hook or an unseen controller decides,
+// the world takes the likely branch and notes the doubt. Each doubt that came up is then played the other way, and
+// an object whose end differs between the worlds is uncertain.
+package simulate
+
+import (
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Object is shorthand for the model's object.
+type Object = snapshot.Object
+
+// Scenario is what somebody does, in this order.
+type Scenario struct {
+	// Delete is one "kubectl delete", which is given time to finish.
+	Delete []*Object
+	// Uninstall is one "helm uninstall".
+	Uninstall []Uninstall
+	Options   report.Options
+}
+
+// Uninstall is one release of a Scenario.
+type Uninstall struct {
+	Release *snapshot.Release
+	// Replaces is the manifest of the revision from which Release is upgraded first, if it is.
+	Replaces []snapshot.Document
+}
+
+// Run plays a scenario.
+func Run(g *links.Graph, scenario Scenario) *Fates {
+	likely := play(g, scenario, certain)
+	fates := likely.fates()
+	for _, d := range doubts() {
+		if likely.consulted[d] {
+			fates.compare(play(g, scenario, d))
+		}
+	}
+	likely.free(fates)
+	return fates
+}
+
+func play(g *links.Graph, scenario Scenario, variant doubt) *world {
+	w := newWorld(g, scenario.Options, variant)
+	w.resumePending()
+	for _, o := range scenario.Delete {
+		cause := Cause{Reason: report.ReasonRequested}
+		if !w.request(o, cause, w.options.Cascade, o.Version) {
+			w.fail(Failure{Kind: Refused, Object: o})
+		}
+	}
+	w.settle()
+	for _, u := range scenario.Uninstall {
+		w.upgrade(u)
+	}
+	for _, u := range scenario.Uninstall {
+		// Helm stops at the first release that fails.
+		if len(w.failures) > 0 {
+			break
+		}
+		w.uninstall(u.Release)
+		w.pass(betweenReleases)
+	}
+	w.settle()
+	return w
+}

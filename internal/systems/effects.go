@@ -1,0 +1,54 @@
+package systems
+
+import (
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Assessment is what a system's Assess reads, and the Effects to which it adds.
+type Assessment struct {
+	Graph    *links.Graph
+	Fates    *simulate.Fates
+	Releases []*snapshot.Release
+	Effects
+}
+
+// Effects is what the systems add to a report. The rules turn each list into findings.
+type Effects struct {
+	External []External
+	// Ignored are settings that are meant to spare or order something, and do not.
+	Ignored []Remark
+	// Shared are objects that an agent deletes although others depend on them.
+	Shared []Remark
+	// GitOps are controllers that will put a release, or a deleted object, back.
+	GitOps []Remark
+	// Reinstall is what the next install meets or sets off, beyond what holds for any chart.
+	Reinstall []Remark
+}
+
+// External is something outside the cluster whose fate the deletion decides, or that it leaves unmanaged.
+type External struct {
+	// External's Object is filled in from Holder.
+	report.External
+	// Holder is the object of this cluster that stands for it.
+	Holder *Object
+	// Replaceable lowers its destruction to a warning, as for a load balancer.
+	Replaceable bool
+	// Remedy says how to spare it if it is destroyed, or what to do with it if it stays. One finding holds the entries
+	// of one System and fate, and shows the first one's.
+	Remedy phrase.Advice
+}
+
+// Remark is the substance of one finding.
+type Remark struct {
+	// Subject is the root cause, if it is an object of this cluster.
+	Subject *Object
+	Message string
+	Details []string
+	// Objects are harmed or left; they become part of the report.
+	Objects []*Object
+	Remedy  phrase.Advice
+}

@@ -1,0 +1,56 @@
+// Package systems holds what single operators do that no general mechanism can see, a file each. It is the only
+// package that names an operator.
+package systems
+
+import (
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Object is shorthand for the model's object.
+type Object = snapshot.Object
+
+// System describes one operator. Every part is optional.
+type System struct {
+	// Wishes is what the scan must keep for it.
+	Wishes snapshot.Wishes
+	// Teach runs before the simulation, and adds to the graph's knowledge.
+	Teach func(*links.Graph)
+	// Assess runs after it, and says what follows beyond the cluster's own objects.
+	Assess func(*Assessment)
+}
+
+// All lists the known systems.
+func All() []System {
+	return []System{loadBalancers()}
+}
+
+// Wishes is what all systems ask of a scan.
+func Wishes() []snapshot.Wishes {
+	var wishes []snapshot.Wishes
+	for _, system := range All() {
+		wishes = append(wishes, system.Wishes)
+	}
+	return wishes
+}
+
+// Teach lets each of the systems add to the graph.
+func Teach(systems []System, g *links.Graph) {
+	for _, system := range systems {
+		if system.Teach != nil {
+			system.Teach(g)
+		}
+	}
+}
+
+// Assess collects what each of the systems makes of a simulation's end.
+func Assess(systems []System, g *links.Graph, fates *simulate.Fates, releases []*snapshot.Release) Effects {
+	a := &Assessment{Graph: g, Fates: fates, Releases: releases}
+	for _, system := range systems {
+		if system.Assess != nil {
+			system.Assess(a)
+		}
+	}
+	return a.Effects
+}
