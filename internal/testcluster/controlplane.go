@@ -57,6 +57,8 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		// With Service addresses in the loopback range, no webhook or APIService sends traffic off the machine.
 		"--service-cluster-ip-range=127.77.0.0/16", "--enable-aggregator-routing", "--endpoint-reconciler-type=none",
 		"--authorization-mode=RBAC", "--allow-privileged", "--profiling=false",
+		// Its Lease would put the name of this machine into recordings, and be renewed while a cluster settles.
+		"--feature-gates=APIServerIdentity=false",
 		"--client-ca-file="+certificate, "--tls-cert-file="+certificate, "--tls-private-key-file="+key,
 		"--cert-dir="+c.path("certs"), "--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+certificate, "--service-account-signing-key-file="+key,

@@ -1,0 +1,1 @@
+../../../_shared/cache-operator/crds/caches.yaml

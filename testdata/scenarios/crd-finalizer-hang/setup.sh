@@ -1,0 +1,45 @@
+# ref KUBECTL-GET-ARGS: the fields of an owner reference to that object.
+ref() { kubectl get "$@" -o jsonpath='apiVersion: {.apiVersion}, kind: {.kind}, name: {.metadata.name}, uid: {.metadata.uid}'; }
+
+helm install cache-operator chart -n operators --create-namespace
+testcluster await-crds
+testcluster operator operators/cache-operator cache.example.com/v1/caches cache.example.com/drain
+kubectl create namespace shop
+kubectl create namespace blog
+kubectl -n shop create configmap sessions
+
+kubectl create -f - <<YAML
+{apiVersion: cache.example.com/v1, kind: Cache, metadata: {name: sessions, namespace: shop}}
+---
+{apiVersion: cache.example.com/v1, kind: Cache, metadata: {name: pages, namespace: blog}}
+YAML
+kubectl -n shop patch cache sessions --field-manager=cache-operator --type=merge -p 'metadata: {finalizers: [cache.example.com/drain]}'
+
+kubectl create --field-manager=cache-operator -f - <<YAML
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: sessions-server
+  namespace: shop
+  ownerReferences: [{$(ref -n shop cache sessions), controller: true, blockOwnerDeletion: true}]
+spec:
+  selector: {matchLabels: {app: sessions-server}}
+  template:
+    metadata: {labels: {app: sessions-server}}
+    spec:
+      containers: [{name: main, image: example.com/cache:1}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: pages-server
+  namespace: blog
+  ownerReferences: [{$(ref -n blog cache pages), controller: true, blockOwnerDeletion: true}]
+spec:
+  selector: {matchLabels: {app: pages-server}}
+  template:
+    metadata: {labels: {app: pages-server}}
+    spec:
+      containers: [{name: main, image: example.com/cache:1}]
+YAML
+kubectl -n shop rollout status deployment/sessions-server --timeout=3m

@@ -1,0 +1,1 @@
+../../../finalizer-operator-stays/chart/templates/cache.yaml

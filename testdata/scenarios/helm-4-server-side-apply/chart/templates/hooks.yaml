@@ -1,0 +1,1 @@
+../../../helm-hook-already-exists/chart/templates/hooks.yaml

@@ -1,0 +1,1 @@
+. ../_shared/taken-over.sh

@@ -1,0 +1,1 @@
+../../../crd-in-templates/chart/templates/operator.yaml
