@@ -14,12 +14,14 @@ import (
 
 const module = "github.com/audit/audit/"
 
+// leaves stands for all the small libraries that have no layer of their own. They may import each other.
+const leaves = "*"
+
 // layers is the way that data flows. A component imports only those of earlier layers, and its own sub-packages.
 func layers() [][]string {
 	return [][]string{
 		{"snapshot", "report"},
-		{"suggest", "userfile", "yamldoc"},
-		{"script", "objectname"},
+		{leaves},
 		{"extract", "gate"},
 		{"release", "config"},
 		{"scan", "chart"},
@@ -32,7 +34,7 @@ func layers() [][]string {
 		{"render", "plan", "verify", "leftovers"},
 		{"cmd"},
 		{"main", "testcluster"},
-		{"e2e"},
+		{"e2e", "installtest"},
 	}
 }
 
@@ -46,7 +48,10 @@ func component(dir string) string {
 }
 
 func layerOf(name string) int {
-	return slices.IndexFunc(layers(), func(layer []string) bool { return slices.Contains(layer, name) })
+	if at := slices.IndexFunc(layers(), func(layer []string) bool { return slices.Contains(layer, name) }); at >= 0 {
+		return at
+	}
+	return layerOf(leaves)
 }
 
 // forbidden says why the code of one component may not import a package, if it may not.
@@ -58,14 +63,12 @@ func forbidden(from, imported string) string {
 		return "only scan, cmd and testcluster talk to a cluster"
 	case !ours || to == from:
 		return ""
-	case layerOf(from) < 0 || layerOf(to) < 0:
-		return "a new package needs its place in layers()"
 	case from == "render" && to != "report":
 		return "render reads nothing but a report"
 	case to == "scan" && from != "cmd" && from != "e2e":
 		return "all that follows the scan is a pure function of a snapshot"
-	case layerOf(to) >= layerOf(from):
-		return "imports point one way"
+	case layerOf(to) > layerOf(from), layerOf(to) == layerOf(from) && layerOf(to) != layerOf(leaves):
+		return "imports point one way, in the order of layers()"
 	}
 	return ""
 }
@@ -106,7 +109,7 @@ func TestImportRulesForbid(t *testing.T) {
 		{"links", module + "internal/simulate"},
 		{"audit", module + "internal/scan"},
 		{"cmd", module + "internal/testcluster"},
-		{"cmd", module + "internal/utils"},
+		{"suggest", module + "internal/rules"},
 	} {
 		if forbidden(edge[0], edge[1]) == "" {
 			t.Errorf("%s may import %s", edge[0], edge[1])

@@ -92,14 +92,29 @@ func TestCluster(t *testing.T) {
 		}
 	})
 
-	for _, version := range []HelmVersion{Helm3, Helm42, Helm43} {
-		t.Run("Helm "+string(version), func(t *testing.T) {
+	t.Run("the chosen Helm is on PATH", func(t *testing.T) {
+		for _, version := range []HelmVersion{Helm3, Helm42, Helm43} {
 			sh := sh
 			sh.HelmVersion = version
 			if got := sh.Helm(t, "version", "--short"); !strings.HasPrefix(got, "v"+string(version)) {
-				t.Errorf("helm is %s", got)
+				t.Errorf("Helm %s is %s", version, got)
 			}
-		})
+		}
+	})
+}
+
+// "make test" runs this first, so that no other test's patience is spent on an installation.
+func TestProgramsAreThere(t *testing.T) {
+	programs, err := controlPlanePrograms()
+	require(t, err)
+	for _, version := range []HelmVersion{Helm3, Helm42, Helm43} {
+		programs["helm "+string(version)], err = helmProgram(t.Context(), version)
+		require(t, err)
+	}
+	for name, path := range programs {
+		if _, err := exec.LookPath(path); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 

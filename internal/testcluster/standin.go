@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// InertLabel, with any value, makes the stand-ins ignore an object. It keeps bulk data cheap.
+// InertLabel makes the stand-ins ignore an object, whatever its value. It keeps bulk data cheap.
 const InertLabel = "testcluster.test/inert"
 
 const (
