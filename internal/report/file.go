@@ -1,0 +1,165 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/audit/audit/internal/userfile"
+)
+
+// MaxFileBytes is the size, unpacked, above which Read refuses a report.
+const MaxFileBytes = 512 << 20
+
+// Read reads a report that was saved as JSON, also gzipped, in UTF-16, with CRLF or a byte order mark, or with its
+// closed sets in another letter case. An error is one line that speaks of the file as "it".
+func Read(r io.Reader) (*Report, error) {
+	report := &Report{Objects: []Object{}, Data: []Data{}, External: []External{}, Findings: []Finding{}}
+	head := struct {
+		*Report
+		// These give away a snapshot and an overview.
+		FormatVersion int             `json:"formatVersion"`
+		Reports       json.RawMessage `json:"reports"`
+	}{Report: report}
+	err := userfile.ReadJSON(r, MaxFileBytes, &head, map[string]userfile.Entry{
+		"objects":  appendNormal(&report.Objects, (*Object).normalise),
+		"data":     appendNormal(&report.Data, (*Data).normalise),
+		"external": appendNormal(&report.External, (*External).normalise),
+		"findings": appendNormal(&report.Findings, (*Finding).normalise),
+	})
+	switch {
+	case report.SchemaVersion > SchemaVersion:
+		return nil, fmt.Errorf("it has schema version %d, and this audit reads %d: upgrade audit", report.SchemaVersion, SchemaVersion)
+	case head.FormatVersion != 0:
+		return nil, errors.New("it is a snapshot, not a report: save a report with -o json")
+	case head.Reports != nil:
+		return nil, errors.New("it is an overview of many releases: save the report of one with -o json")
+	case err != nil && report.SchemaVersion == 0:
+		return nil, fmt.Errorf("%w (a report is saved with -o json)", err)
+	case err != nil:
+		return nil, err
+	case report.SchemaVersion < 1:
+		return nil, errors.New("it is not a report, as it has no schemaVersion: save one with -o json")
+	}
+	if err := report.normalise(); err != nil {
+		return nil, err
+	}
+	return report, nil
+}
+
+func appendNormal[T any](list *[]T, normalise func(*T) error) userfile.Entry {
+	return func(decode func(any) error) error {
+		var entry T
+		if err := decode(&entry); err != nil {
+			return err
+		}
+		err := normalise(&entry)
+		*list = append(*list, entry)
+		return err
+	}
+}
+
+// oneOf respells a value as the member of its set that it equals in any letter case.
+func oneOf[T ~string](field string, value *T, members ...T) error {
+	for _, member := range members {
+		if strings.EqualFold(string(*value), string(member)) {
+			*value = member
+			return nil
+		}
+	}
+	return fmt.Errorf("it is corrupt: %.40q is no %s", string(*value), field)
+}
+
+func nonNil[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func (r *Report) normalise() error {
+	r.Releases, r.Gaps, r.Notes = nonNil(r.Releases), nonNil(r.Gaps), nonNil(r.Notes)
+	for i := range r.Gaps {
+		r.Gaps[i].Reason = strings.ToLower(r.Gaps[i].Reason)
+		if err := oneOf("severity", &r.Gaps[i].CouldHide, "", Critical, Warning, Info); err != nil {
+			return err
+		}
+	}
+	r.Command = Command(strings.ToLower(string(r.Command)))
+	r.respellKinds()
+	return cmp.Or(
+		oneOf("outcome", &r.Outcome, "", Succeeds, Fails),
+		oneOf("cascade", &r.Options.Cascade, "", Background, Foreground, Orphan),
+	)
+}
+
+// respellKinds mends a kind that was written in one letter case, if it is built in or the report also has it in
+// mixed case. Only a cluster knows the spelling of any other.
+func (r *Report) respellKinds() {
+	spellings := map[[2]string]string{}
+	for group, kinds := range map[string]string{
+		"": "ConfigMap Endpoints LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod " +
+			"ReplicationController ResourceQuota Secret Service ServiceAccount",
+		"admissionregistration.k8s.io": "MutatingWebhookConfiguration ValidatingWebhookConfiguration",
+		"apiextensions.k8s.io":         "CustomResourceDefinition",
+		"apiregistration.k8s.io":       "APIService",
+		"apps":                         "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
+		"autoscaling":                  "HorizontalPodAutoscaler",
+		"batch":                        "CronJob Job",
+		"coordination.k8s.io":          "Lease",
+		"discovery.k8s.io":             "EndpointSlice",
+		"networking.k8s.io":            "IPAddress Ingress IngressClass NetworkPolicy",
+		"policy":                       "PodDisruptionBudget",
+		"rbac.authorization.k8s.io":    "ClusterRole ClusterRoleBinding Role RoleBinding",
+		"scheduling.k8s.io":            "PriorityClass",
+		"storage.k8s.io":               "CSIDriver StorageClass VolumeAttachment",
+	} {
+		for kind := range strings.FieldsSeq(kinds) {
+			spellings[[2]string{group, strings.ToLower(kind)}] = kind
+		}
+	}
+	var doubtful []*Object
+	for i := range r.Objects {
+		o := &r.Objects[i]
+		key := [2]string{o.Group(), strings.ToLower(o.Kind)}
+		if spellings[key] == "" && o.Kind != key[1] && o.Kind != strings.ToUpper(o.Kind) {
+			spellings[key] = o.Kind
+		} else if spellings[key] != o.Kind {
+			doubtful = append(doubtful, o)
+		}
+	}
+	for _, o := range doubtful {
+		o.Kind = cmp.Or(spellings[[2]string{o.Group(), strings.ToLower(o.Kind)}], o.Kind)
+	}
+}
+
+func (o *Object) normalise() error {
+	if o.Kind == "" {
+		return errors.New("it is corrupt: an object has no kind")
+	}
+	o.Reason = Reason(strings.ToLower(string(o.Reason)))
+	err := cmp.Or(oneOf("fate", &o.Fate, Deleted, Stuck, Kept, Uncertain), oneOf("likely fate", &o.Likely, "", Deleted, Stuck, Kept))
+	if err == nil && o.Evidence != nil {
+		return oneOf("grade of evidence", &o.Evidence.Grade, Proven, Likely)
+	}
+	return err
+}
+
+func normaliseDataFates(fate, likely *DataFate) error {
+	return cmp.Or(oneOf("fate of data", fate, Destroyed, Survives, DataUncertain), oneOf("likely fate of data", likely, "", Destroyed, Survives))
+}
+
+func (d *Data) normalise() error {
+	d.Objects = nonNil(d.Objects)
+	return cmp.Or(oneOf("type of data", &d.Type, PVC, HostPath, EmptyDir), normaliseDataFates(&d.Fate, &d.Likely))
+}
+
+func (e *External) normalise() error { return normaliseDataFates(&e.Fate, &e.Likely) }
+
+func (f *Finding) normalise() error {
+	f.Rule, f.Objects = strings.ToLower(f.Rule), nonNil(f.Objects)
+	return oneOf("severity", &f.Severity, Critical, Warning, Info)
+}

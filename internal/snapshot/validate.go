@@ -1,0 +1,79 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+)
+
+// These checks hold a file to what every scan guarantees, and later code therefore takes for granted.
+
+func corrupt(cause string) error { return errors.New("it is corrupt: " + cause) }
+
+func (t Type) validate() error {
+	if t.Kind == "" {
+		return corrupt("a type has no kind")
+	}
+	return nil
+}
+
+func (g Gap) validate() error {
+	if g.Reason == "" {
+		return corrupt("a gap has no reason")
+	}
+	return nil
+}
+
+func (o *Object) validate() error {
+	if o.Kind == "" || o.Name == "" {
+		return corrupt("an object has no kind or no name")
+	}
+	return o.Details.validate()
+}
+
+func (d *Details) validate() error {
+	if d != nil && d.Workload != nil && d.Pod == nil {
+		return corrupt("a workload has no Pod template")
+	}
+	return nil
+}
+
+func validateUIDs(objects []*Object) error {
+	seen := make(map[string]struct{}, len(objects))
+	for _, o := range objects {
+		if _, repeated := seen[o.UID]; repeated && o.UID != "" {
+			return corrupt(fmt.Sprintf("two objects have the UID %.40q", o.UID))
+		}
+		seen[o.UID] = struct{}{}
+	}
+	return nil
+}
+
+func (r *Release) validate() error {
+	if r == nil || r.Name == "" {
+		return corrupt("a release has no name")
+	}
+	for ; r != nil; r = r.Upgrade {
+		for _, d := range r.Documents() {
+			if d.Object == nil {
+				return corrupt("a document of a release has no object")
+			}
+			if err := d.Object.Details.validate(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Documents lists the manifest, the hooks, crds/ and what was dropped, but nothing of Upgrade.
+func (r *Release) Documents() []Document {
+	all := append([]Document(nil), r.Manifest...)
+	for i := range r.Hooks {
+		all = append(all, r.Hooks[i].Document)
+	}
+	all = append(all, r.CRDFolder...)
+	for i := range r.Dropped {
+		all = append(all, r.Dropped[i].Document)
+	}
+	return all
+}
