@@ -144,6 +144,14 @@ func (g *Graph) Read(id snapshot.ID) bool {
 	return !g.hidden(id)
 }
 
+// ReadAll reports whether every object of a kind was seen.
+func (g *Graph) ReadAll(gk snapshot.GroupKind) bool {
+	scope := g.Snapshot.Scope
+	return !scope.Rendered && (len(scope.Only) == 0 || !g.types[gk].Namespaced) && !slices.ContainsFunc(g.Snapshot.Gaps, func(gap snapshot.Gap) bool {
+		return gap.Group == gk.Group && (gap.Kind == "" || gap.Kind == gk.Kind) && !gap.DetailsOnly
+	})
+}
+
 func (g *Graph) hidden(id snapshot.ID) bool {
 	return slices.ContainsFunc(g.Snapshot.Gaps, func(gap snapshot.Gap) bool {
 		return gap.Covers(id) && (!gap.DetailsOnly || gap.Name != "")

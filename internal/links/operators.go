@@ -1,6 +1,7 @@
 package links
 
 import (
+	"path"
 	"slices"
 
 	"github.com/audit/audit/internal/snapshot"
@@ -29,6 +30,17 @@ func (g *Graph) OperatorsOf(crd *Object) []Controller {
 	// A second installation of the same operator serves as well, though the CRD came with the first.
 	return keep(watchers, func(c Controller) bool {
 		return slices.ContainsFunc(best, func(b Controller) bool { return b.Workload == c.Workload || sameProgram(b.Workload, c.Workload) })
+	})
+}
+
+// Reconciles reports whether a workload does more with a CRD's instances than make or read them: it may write their
+// status, or has written it or a finalizer.
+func (g *Graph) Reconciles(c Controller, crd *Object) bool {
+	t, _ := g.Defines(crd)
+	return g.writesStatus(c, t.GroupKind) || slices.ContainsFunc(g.Instances(crd), func(o *Object) bool {
+		return slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool {
+			return (m.Status || len(m.Finalizers) > 0) && Runs(c.Workload, m.Name)
+		})
 	})
 }
 
@@ -75,12 +87,6 @@ func (g *Graph) ErasersOf(provisioner string) *Servers {
 // namedAfter reports whether a workload's name holds the most specific word of a provisioner's: "ebs" of
 // "ebs.csi.aws.com", "local" of "rancher.io/local-path".
 func namedAfter(workload *Object, provisioner string) bool {
-	for i := len(provisioner) - 1; i >= 0; i-- {
-		if provisioner[i] == '/' {
-			provisioner = provisioner[i+1:]
-			break
-		}
-	}
-	telling := keep(words(provisioner), func(word string) bool { return !commonWord(word) && word != "csi" && word != "driver" })
+	telling := keep(words(path.Base(provisioner)), func(word string) bool { return !commonWord(word) && word != "csi" && word != "driver" })
 	return len(telling) > 0 && slices.Contains(words(workload.Name), telling[0])
 }

@@ -15,6 +15,8 @@ type Fates struct {
 	Created []Created
 	// Skipped holds the manifest objects that Helm's ownership check passes over.
 	Skipped map[*Object]*snapshot.Release
+	// Reached holds the releases with which Helm gets past the hooks and the parsing that come first.
+	Reached map[*snapshot.Release]bool
 
 	verdicts map[*Object]*Verdict
 	stopped  map[*Object]bool
@@ -41,6 +43,11 @@ type Verdict struct {
 	EraseDoubt              string
 	// Unerased is why a released volume keeps its data.
 	Unerased string
+}
+
+// Racy reports whether the verdict depends on how fast a departing controller works.
+func (v Verdict) Racy() bool {
+	return v.Doubt == string(controllerIsQuick) || v.Doubt == string(controllerIsSlow)
 }
 
 // Cause is one link of the chain from an object back to the command.
@@ -152,7 +159,7 @@ func (s *state) fate(o *Object) report.Fate {
 // fates takes the verdicts from a world that has settled.
 func (w *world) fates() *Fates {
 	f := &Fates{
-		Failures: w.failures, Hooks: w.hookRuns, Skipped: w.skipped,
+		Failures: w.failures, Hooks: w.hookRuns, Skipped: w.skipped, Reached: w.reached,
 		verdicts: make(map[*Object]*Verdict, len(w.states)), stopped: map[*Object]bool{}, lost: map[snapshot.ID]bool{},
 	}
 	for _, created := range w.created {

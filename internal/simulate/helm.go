@@ -43,6 +43,7 @@ func (w *world) uninstall(r *snapshot.Release) {
 		if w.options.KeepHistory {
 			w.fail(Failure{Kind: NothingToKeep, Release: r})
 		} else {
+			w.reached[r] = true
 			w.purge(r)
 		}
 		return
@@ -54,6 +55,7 @@ func (w *world) uninstall(r *snapshot.Release) {
 	if !built {
 		return
 	}
+	w.reached[r] = true
 	deleted, accepted := w.deleteManifest(r, documents)
 	if !accepted {
 		return

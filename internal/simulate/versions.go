@@ -33,6 +33,9 @@ func rulesOf(version string) helmRules {
 	return rules
 }
 
+// AppliesHooks reports whether that Helm takes over a hook's object that exists already.
+func AppliesHooks(version string) bool { return rulesOf(version).appliesHooks }
+
 func parseVersion(version string) (major, minor int) {
 	_, _ = fmt.Sscanf(strings.TrimPrefix(version, "v"), "%d.%d", &major, &minor) // What is missing stays 0.
 	return major, minor

@@ -30,6 +30,7 @@ type world struct {
 	failures []Failure
 	hookRuns []HookRun
 	skipped  map[*Object]*snapshot.Release
+	reached  map[*snapshot.Release]bool
 }
 
 type ownership struct {
@@ -59,7 +60,8 @@ type state struct {
 func newWorld(g *links.Graph, options report.Options, variant doubt) *world {
 	return &world{
 		g: g, options: options, helm: rulesOf(options.HelmVersion), variant: variant, consulted: map[doubt]bool{},
-		callbacks: g.Callbacks(), states: map[*Object]*state{}, stripped: map[ownership]bool{}, skipped: map[*Object]*snapshot.Release{},
+		callbacks: g.Callbacks(), states: map[*Object]*state{}, stripped: map[ownership]bool{},
+		skipped: map[*Object]*snapshot.Release{}, reached: map[*snapshot.Release]bool{},
 	}
 }
 

@@ -1,0 +1,59 @@
+package audit
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+)
+
+// betterOrder is a note that names an order of the releases in which nothing hangs or fails, if theirs is not one.
+func betterOrder(g *links.Graph, scenario simulate.Scenario, fates *simulate.Fates) []string {
+	if len(scenario.Uninstall) < 2 || trouble(fates) == 0 {
+		return nil
+	}
+	// Without --wait, even the right order is a race.
+	scenario.Options.Wait = true
+	// Place one release after another: any that goes cleanly after those placed so far.
+	rest := slices.Clone(scenario.Uninstall)
+	var placed []simulate.Uninstall
+	for len(rest) > 0 {
+		i := slices.IndexFunc(rest, func(u simulate.Uninstall) bool {
+			others := slices.DeleteFunc(slices.Clone(rest), func(other simulate.Uninstall) bool { return other.Release == u.Release })
+			return goesFirst(g, scenario, placed, u, others)
+		})
+		if i < 0 {
+			return nil
+		}
+		placed, rest = append(placed, rest[i]), slices.Delete(rest, i, i+1)
+	}
+	words := []string{"helm", "uninstall"}
+	for _, u := range placed {
+		words = append(words, u.Release.Name)
+	}
+	words = append(words, "-n", placed[0].Release.Namespace, "--wait")
+	return []string{"In this order nothing hangs or fails: " + phrase.Command(words...)}
+}
+
+// goesFirst reports whether next can follow those placed without trouble, for itself or for any one of the others
+// that would have none without it.
+func goesFirst(g *links.Graph, scenario simulate.Scenario, placed []simulate.Uninstall, next simulate.Uninstall, others []simulate.Uninstall) bool {
+	clean := func(more ...simulate.Uninstall) bool {
+		scenario.Uninstall = slices.Concat(placed, more)
+		return trouble(simulate.Run(g, scenario)) == 0
+	}
+	return clean(next) && !slices.ContainsFunc(others, func(other simulate.Uninstall) bool { return !clean(next, other) && clean(other) })
+}
+
+// trouble counts failures, and the objects that hang or may.
+func trouble(fates *simulate.Fates) int {
+	count := len(fates.Failures)
+	for _, o := range fates.Touched() {
+		if v := fates.Of(o); v.Fate == report.Stuck || v.Racy() {
+			count++
+		}
+	}
+	return count
+}

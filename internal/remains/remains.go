@@ -1,0 +1,213 @@
+// Package remains lists what stays and has to do with the deletion, each with its evidence. Bystanders are left out.
+package remains
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Object is shorthand for the model's object.
+type Object = snapshot.Object
+
+// Remain is why an object that stays is of interest.
+type Remain struct {
+	Reason   report.Reason
+	Evidence report.Evidence
+	// Release is the one that it came with, if any.
+	Release *snapshot.Release
+	// By is the listed object through which it is tied in, if it is not tied to the release directly.
+	By *Object
+}
+
+// Remains is all that stays.
+type Remains struct {
+	Objects map[*Object]Remain
+	// Unmanaged are the kinds and finalizers that lose their controller.
+	Unmanaged []Unmanaged
+
+	g     *links.Graph
+	fates *simulate.Fates
+}
+
+// Find lists what stays after a scenario.
+func Find(g *links.Graph, fates *simulate.Fates, releases []*snapshot.Release) *Remains {
+	r := &Remains{Objects: map[*Object]Remain{}, g: g, fates: fates}
+	touched := fates.Touched()
+	for _, release := range releases {
+		r.addBelongings(release)
+	}
+	r.addHeldBack(touched)
+	r.addUnmanaged(releases)
+	listed := slices.Concat(touched, links.SortedKeys(r.Objects))
+	r.addClaims(r.addOwned(listed))
+	r.addVolumes(slices.Concat(touched, links.SortedKeys(r.Objects)))
+	for _, release := range releases {
+		for _, name := range []string{release.Namespace, release.InstalledIn} {
+			if !links.StockNamespace(name) {
+				r.add(g.Namespace(name), Remain{Reason: report.ReasonNamespace, Evidence: proven("the release's namespace"), Release: release})
+			}
+		}
+	}
+	return r
+}
+
+// add lists an object unless it goes, or is listed already. It reports whether it did.
+func (r *Remains) add(o *Object, remain Remain) bool {
+	if _, listed := r.Objects[o]; listed || o == nil || r.fates.Goes(o) {
+		return false
+	}
+	r.Objects[o] = remain
+	return true
+}
+
+func proven(format string, args ...any) report.Evidence {
+	return report.Evidence{Grade: report.Proven, Text: fmt.Sprintf(format, args...)}
+}
+
+// through is the Remain of an object that is tied in by another, and so is no surer than that one.
+func (r *Remains) through(by *Object, reason report.Reason, format string, args ...any) Remain {
+	remain := Remain{Reason: reason, Evidence: proven(format, args...), By: by}
+	if above, listed := r.Objects[by]; listed {
+		remain.Evidence.Grade, remain.Release = above.Evidence.Grade, above.Release
+	} else if root := r.fates.Of(r.fates.Root(by)); root.Release != nil && r.g.BelongingsOf(root.Release).Own[by] {
+		remain.Release = root.Release
+	}
+	return remain
+}
+
+func (r *Remains) addBelongings(release *snapshot.Release) {
+	for o, origin := range r.g.BelongingsOf(release).Origins {
+		remain := Remain{Reason: origin.Reason, Evidence: origin.Evidence, Release: release}
+		if origin.Reason == report.ReasonManifest {
+			remain.Reason, remain.Evidence = r.whySpared(o, origin.Document, release)
+		}
+		r.add(o, remain)
+	}
+	for o, skipper := range r.fates.Skipped {
+		if skipper == release {
+			why := "Helm skips it: " + links.Stranger(o, release)
+			r.add(o, Remain{Reason: report.ReasonNotOwned, Evidence: report.Evidence{Grade: report.Likely, Text: why}})
+		}
+	}
+}
+
+// whySpared says why an object of the manifest stays.
+func (r *Remains) whySpared(o *Object, document *snapshot.Document, release *snapshot.Release) (report.Reason, report.Evidence) {
+	refusal := r.fates.Of(o).Refusal
+	switch {
+	case document.Kept:
+		return report.ReasonKeepPolicy, proven("helm.sh/resource-policy in the manifest")
+	case release.Status == "uninstalled":
+		return report.ReasonDropped, proven("left by the earlier uninstall")
+	case refusal != nil:
+		return report.ReasonRefused, proven("its deletion is refused: %s", refusal.Why)
+	case r.fates.Skipped[o] != nil:
+		return report.ReasonNotOwned, proven("Helm skips it: its ownership marks were changed")
+	case r.g.Locate(document.Object, release.Namespace) != o.ID:
+		return report.ReasonMissed, proven("Helm looks for it in namespace %s", release.Namespace)
+	}
+	return report.ReasonUninstallFails, proven("Helm fails before it deletes this")
+}
+
+// addHeldBack lists what would go, were it not for a refusal or something stuck.
+func (r *Remains) addHeldBack(touched []*Object) {
+	for _, o := range touched {
+		switch v := r.fates.Of(o); {
+		case v.WaitsOn != nil:
+			release := r.Objects[o].Release
+			delete(r.Objects, o)
+			r.add(o, Remain{Reason: report.ReasonWaiting, Evidence: proven("goes once %s is freed", v.WaitsOn), Release: release, By: v.By})
+		case v.Refusal != nil:
+			r.add(o, Remain{Reason: report.ReasonRefused, Evidence: proven("its deletion is refused: %s", v.Refusal.Why), By: v.By})
+		}
+	}
+}
+
+// addOwned lists what the listed objects own, all the way down, and returns them all.
+func (r *Remains) addOwned(listed []*Object) []*Object {
+	for i := 0; i < len(listed); i++ {
+		owner := listed[i]
+		for _, dependent := range r.g.Dependents(owner) {
+			remain := r.through(owner, report.ReasonOwned, "owned by %s", owner)
+			if r.fates.Gone(owner) {
+				remain.Reason, remain.Evidence.Text = report.ReasonOrphaned, r.whyUncollected(dependent, owner)
+			}
+			if r.add(dependent, remain) {
+				listed = append(listed, dependent)
+			}
+		}
+		for _, product := range r.g.Products(owner) {
+			remain := r.through(owner, report.ReasonRuntime, "")
+			remain.Evidence = product.Evidence
+			if r.add(product.Object, remain) {
+				listed = append(listed, product.Object)
+			}
+		}
+	}
+	return listed
+}
+
+func (r *Remains) whyUncollected(o, owner *Object) string {
+	for _, ref := range o.Owners {
+		switch other := r.g.ByUID(ref.UID); {
+		case !r.g.Serves(ref.GroupKind, ref.Version):
+			return fmt.Sprintf("never collected: it names an owner of a kind that is not served (%s)", ref.Kind)
+		case !r.g.Resolvable(o, ref):
+			return fmt.Sprintf("never collected: cluster-wide, but owned by %s", owner)
+		case other != nil && !r.fates.Gone(other):
+			return fmt.Sprintf("loses one owner, but %s owns it too", other)
+		}
+	}
+	return "orphaned by " + owner.String()
+}
+
+// addClaims lists the claims of the listed workloads. One that a survivor mounts too is not left behind.
+func (r *Remains) addClaims(listed []*Object) {
+	var mounted []func()
+	for _, workload := range listed {
+		for _, mount := range r.g.Claims(workload) {
+			claim, top := mount.Claim, r.g.TopWorkload(workload)
+			if _, isListed := r.Objects[top]; !isListed && !r.fates.Goes(top) {
+				top = workload
+			}
+			if mount.FromTemplate {
+				r.add(claim, r.through(top, report.ReasonClaimTemplate, "from a claim template of %s", top))
+				continue
+			}
+			_, marked := claim.MarkedFor()
+			if !marked && r.fates.Goes(workload) && len(claim.Owners) == 0 && !r.InUse(claim) {
+				remain := r.through(top, report.ReasonMounted, "mounted by %s", top)
+				remain.Evidence.Grade = report.Likely
+				mounted = append(mounted, func() { r.add(claim, remain) })
+			}
+		}
+	}
+	// A Pod mounts its StatefulSet's claims too, and the template is the better evidence.
+	for _, add := range mounted {
+		add()
+	}
+}
+
+// InUse reports whether a workload that stays, and has not finished, mounts a claim.
+func (r *Remains) InUse(claim *Object) bool {
+	return slices.ContainsFunc(r.g.Mounters(claim), func(o *Object) bool { return !r.fates.Goes(o) && !r.g.Idle(o) })
+}
+
+func (r *Remains) addVolumes(listed []*Object) {
+	for _, o := range listed {
+		if o.GroupKind != snapshot.ClaimKind {
+			continue
+		}
+		remain := r.through(o, report.ReasonVolume, "the volume of claim %s", o.Path())
+		volume := r.g.VolumeOf(o)
+		if why := r.fates.Of(volume).Unerased; why != "" {
+			remain.Evidence.Text = fmt.Sprintf("released by claim %s: %s", o.Path(), why)
+		}
+		r.add(volume, remain)
+	}
+}

@@ -1,0 +1,82 @@
+package remains
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Unmanaged is what stays while one controller goes.
+type Unmanaged struct {
+	Controller *Object
+	Objects    []*Object
+	// Finalized are those of Objects that bear its finalizer, and so will hang when somebody deletes them.
+	Finalized []*Object
+}
+
+func (r *Remains) addUnmanaged(releases []*snapshot.Release) {
+	if !slices.ContainsFunc(r.g.ServingWorkloads(), r.fates.Stops) {
+		return
+	}
+	abandoned := map[*Object]map[*Object]bool{} // By controller: each object, and whether it is finalized.
+	abandon := func(controller, o *Object, finalized bool) {
+		if abandoned[controller] == nil {
+			abandoned[controller] = map[*Object]bool{}
+		}
+		abandoned[controller][o] = abandoned[controller][o] || finalized
+	}
+	for _, crd := range r.g.OfKind(snapshot.CRDKind) {
+		if controller := r.departingOperator(crd, releases); controller != nil {
+			for _, instance := range r.g.Instances(crd) {
+				if !r.fates.Doomed(instance) {
+					abandon(controller, instance, false)
+				}
+			}
+		}
+	}
+	for _, o := range r.g.Objects() {
+		for _, finalizer := range o.Finalizers {
+			if links.ControlPlaneFinalizer(finalizer) || r.fates.Doomed(o) || r.g.Duty(o, finalizer).Agent != "" {
+				continue
+			}
+			if servers := r.g.ServersOf(o, finalizer); !servers.Guessed && r.allStop(servers.Controllers) {
+				abandon(servers.Controllers[0].Workload, o, true)
+			}
+		}
+	}
+	for _, controller := range links.SortedKeys(abandoned) {
+		u := Unmanaged{Controller: controller, Objects: links.SortedKeys(abandoned[controller])}
+		for _, o := range u.Objects {
+			if abandoned[controller][o] {
+				u.Finalized = append(u.Finalized, o)
+			}
+			r.add(o, Remain{Reason: report.ReasonLosesController, Evidence: proven("its controller, %s, goes", controller.Name)})
+		}
+		r.Unmanaged = append(r.Unmanaged, u)
+	}
+}
+
+func (r *Remains) allStop(controllers []links.Controller) bool {
+	return len(controllers) > 0 && !slices.ContainsFunc(controllers, func(c links.Controller) bool { return !r.fates.Stops(c.Workload) })
+}
+
+// departingOperator returns the workload that serves a surviving CRD, if no other is left to.
+func (r *Remains) departingOperator(crd *Object, releases []*snapshot.Release) *Object {
+	if r.fates.Goes(crd) || len(r.g.Instances(crd)) == 0 {
+		return nil
+	}
+	operators := r.g.OperatorsOf(crd)
+	if !r.allStop(operators) {
+		return nil
+	}
+	cameWithRelease := slices.ContainsFunc(releases, func(release *snapshot.Release) bool {
+		_, tied := r.g.BelongingsOf(release).Origins[crd]
+		return tied
+	})
+	if !cameWithRelease && !r.g.Reconciles(operators[0], crd) {
+		return nil // It may only have been a client of an operator that cannot be seen.
+	}
+	return operators[0].Workload
+}

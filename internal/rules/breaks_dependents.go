@@ -1,0 +1,149 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+func breaksDependents() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "breaks-dependents", Severity: report.Warning,
+			Summary: "A survivor refers to a deleted object",
+			Meaning: "Kubernetes protects no Secret, ConfigMap, ServiceAccount, role, Service or class that is in use. What " +
+				"refers to one stays, and breaks: at once, or when its next Pod starts, perhaps weeks later. It is critical " +
+				"when others lose their storage or network driver.",
+			Cure: "Point the survivors elsewhere first, or keep what they need:\n  audit plan RELEASE --keep KIND/NAME",
+		},
+		ChartCure: "Keep what the kept objects refer to as well, or let them go too.",
+		Check: func(p *Pass) []Finding {
+			return slices.Concat(checkStorageDrivers(p), checkNetworkDrivers(p), checkReferences(p))
+		},
+	}
+}
+
+// breakage is one survivor's loss.
+type breakage struct {
+	survivor, needed *Object
+	// effect says what happens, and when.
+	effect string
+}
+
+func checkReferences(p *Pass) []Finding {
+	var breakages []breakage
+	seen := map[[2]*Object]bool{}
+	add := func(survivor, needed *Object, effect string) {
+		if survivor = p.topSurvivor(survivor); effect != "" && p.matters(survivor) && !seen[[2]*Object{survivor, needed}] {
+			seen[[2]*Object{survivor, needed}] = true
+			breakages = append(breakages, breakage{survivor, needed, effect})
+		}
+	}
+	for _, needed := range filter(p.touched, p.Fates.Goes) {
+		if !p.Fates.Gone(needed) && needed.GroupKind != snapshot.ClaimKind || p.recreated(needed) {
+			continue
+		}
+		for _, user := range p.Graph.Users(needed.ID) {
+			if p.stays(user.Object) && !p.Graph.Idle(user.Object) {
+				add(user.Object, needed, effectOf(user))
+			}
+		}
+	}
+	for _, workload := range filter(p.Graph.ServingWorkloads(), p.stays) {
+		for _, grant := range p.Graph.Grants(links.Account(workload)) {
+			if binding := p.Graph.Find(grant.Binding); p.Fates.Gone(binding) && namesAccount(binding, workload) {
+				add(workload, binding, "loses those rights now")
+			}
+		}
+	}
+	if len(breakages) == 0 {
+		return nil
+	}
+	return []Finding{p.breakageFinding(breakages)}
+}
+
+func namesAccount(binding, workload *Object) bool {
+	return slices.ContainsFunc(binding.Spec().Binding.Subjects, func(subject snapshot.Subject) bool {
+		account, isAccount := links.AccountOf(binding, subject)
+		return isAccount && account == links.Account(workload)
+	})
+}
+
+func (p *Pass) breakageFinding(breakages []breakage) Finding {
+	slices.SortStableFunc(breakages, func(a, b breakage) int { return a.survivor.Compare(b.survivor.ID) })
+	f := Finding{Subject: p.Fates.Root(breakages[0].needed)}
+	roots := map[*Object]bool{}
+	for _, g := range groupBy(breakages, func(b breakage) *Object { return b.survivor }) {
+		f.Objects = append(f.Objects, g.key)
+		for _, same := range groupBy(g.items, func(b breakage) string { return b.effect }) {
+			needs := lines(same.items, func(b breakage) string { return b.needed.Kind + " " + b.needed.Name })
+			f.Details = append(f.Details, fmt.Sprintf("%s needs %s: %s", name(g.key), phrase.List(needs, 4), same.key))
+		}
+		for _, b := range g.items {
+			roots[p.Fates.Root(b.needed)] = true
+		}
+	}
+	n := len(f.Objects)
+	f.Message = fmt.Sprintf("%s that %s on what is deleted.%s", kinds(f.Objects), phrase.Pick(n, "stays depends", "stay depend"), p.otherReleases(f.Objects))
+	f.Remedy = phrase.Advice{}.Say("Point %s elsewhere first.", phrase.Pick(n, "it", "them"))
+	if len(roots) <= 2*mostCommands {
+		f.Remedy = p.plan(f.Remedy, f.Subject, "Or keep what is needed:", keepFlags(links.SortedKeys(roots)...)...)
+	}
+	return f
+}
+
+// recreated reports whether a delete hook puts a new object in the place of a deleted one.
+func (p *Pass) recreated(o *Object) bool {
+	return p.Fates.Of(o).Reason == report.ReasonHookPolicy &&
+		slices.ContainsFunc(p.Fates.Created, func(c simulate.Created) bool { return c.Object.ID == o.ID })
+}
+
+// topSurvivor is the highest workload above o that stays.
+func (p *Pass) topSurvivor(o *Object) *Object {
+	if above := p.Graph.WorkloadAbove(o); above != nil && p.stays(above) {
+		return p.topSurvivor(above)
+	}
+	return o
+}
+
+// matters reports whether anybody would miss a survivor: not so a hook's leftover, or what a failed Helm has yet to delete.
+func (p *Pass) matters(survivor *Object) bool {
+	reason := p.Remains.Objects[survivor].Reason
+	return reason != report.ReasonHook && reason != report.ReasonRefused && reason != report.ReasonUninstallFails
+}
+
+// effectOf says what the loss does to the user, or "" if nothing.
+func effectOf(user links.User) string {
+	o := user.Object
+	switch {
+	case user.Use.Optional:
+		return ""
+	case user.Use.As == links.UseAddress:
+		return "cannot reach it from now on"
+	case user.Use.As == links.UseTemplateClass:
+		return "gets no volume when it next scales up"
+	case o.GroupKind == snapshot.ServiceAccountKind, user.Use.As == snapshot.UsePullSecret:
+		return "the next image pull fails"
+	case o.GroupKind == snapshot.ClaimKind:
+		if claim := o.Spec().Claim; claim != nil && claim.Volume != "" {
+			return "" // A bound claim needs its class no more.
+		}
+		return "never gets a volume"
+	case o.GroupKind == snapshot.VolumeKind:
+		return "its next mount fails"
+	case user.Use.As == snapshot.UseAccount:
+		return "loses API access now, and new Pods are refused"
+	case links.IsWorkload(o.GroupKind):
+		return "breaks at its next restart"
+	case user.Use.As == links.UseRole:
+		return "grants nothing from now on"
+	case user.Use.As == snapshot.UseScaleTarget:
+		return "has nothing to scale from now on"
+	}
+	return "stops serving now"
+}

@@ -1,0 +1,87 @@
+package rules
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// checkStorageDrivers finds claims that stay bound to volumes whose CSI driver goes.
+func checkStorageDrivers(p *Pass) []Finding {
+	bound := filter(p.Graph.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
+		claim := p.Graph.ClaimOf(volume)
+		return claim != nil && p.stays(claim) && volume.Spec().Volume.Driver != ""
+	})
+	var findings []Finding
+	for _, g := range groupBy(bound, func(volume *Object) string { return volume.Spec().Volume.Driver }) {
+		part := p.departingDriver(g.key)
+		if part == nil {
+			continue
+		}
+		var claims []*Object
+		for _, volume := range g.items {
+			claims = append(claims, p.Graph.ClaimOf(volume))
+		}
+		links.Sort(claims)
+		findings = append(findings, Finding{
+			Severity: report.Critical, Subject: part, Objects: claims,
+			Message: fmt.Sprintf("The storage driver %s goes (%s) while %s still %s it. Their Pods break at their next restart: "+
+				"no volume can be mounted, unmounted or erased.", g.key, name(part), phrase.Count(len(claims), "claim"), phrase.Pick(len(claims), "uses", "use")),
+			Remedy: phrase.Advice{}.Say("Move that data to another storage class, and delete the claims while the driver still runs."),
+		})
+	}
+	return findings
+}
+
+// departingDriver returns a part of a CSI driver that goes: its registration, its node plugin or its provisioner.
+func (p *Pass) departingDriver(driver string) *Object {
+	if registration := p.Graph.Find(snapshot.CSIDriverKind.Named("", driver)); p.Fates.Goes(registration) {
+		return registration
+	}
+	plugins := filter(p.Graph.OfKind(snapshot.DaemonSetKind), func(o *Object) bool {
+		return mountsHostPath(o, func(directory string) bool { return strings.HasSuffix(directory, "/plugins/"+driver) })
+	})
+	var provisioners []*Object
+	for _, c := range p.Graph.ErasersOf(driver).Controllers {
+		provisioners = append(provisioners, c.Workload)
+	}
+	for _, workloads := range [][]*Object{plugins, provisioners} {
+		if len(workloads) > 0 && len(filter(workloads, p.Fates.Stops)) == len(workloads) {
+			return workloads[0]
+		}
+	}
+	return nil
+}
+
+// checkNetworkDrivers finds a departing DaemonSet that writes the nodes' CNI configuration.
+func checkNetworkDrivers(p *Pass) []Finding {
+	var findings []Finding
+	for _, o := range p.Graph.OfKind(snapshot.DaemonSetKind) {
+		if !p.Fates.Stops(o) || !mountsHostPath(o, func(directory string) bool { return strings.HasSuffix(directory, "/cni/net.d") }) {
+			continue
+		}
+		findings = append(findings, Finding{
+			Severity: report.Critical, Subject: o, Objects: []*Object{o},
+			Message: fmt.Sprintf("%s is a network plugin, and its configuration stays on the nodes. New Pods that use it get no network, "+
+				"and running ones may lose theirs.", name(o)),
+			Remedy: phrase.Advice{}.Say("Move the nodes to another network plugin first, by that plugin's own migration guide."),
+		})
+	}
+	return findings
+}
+
+// mountsHostPath reports whether a workload may write to such a directory of its node.
+func mountsHostPath(workload *Object, wanted func(directory string) bool) bool {
+	pod := workload.Spec().Pod
+	return pod != nil && slices.ContainsFunc(pod.Volumes, func(volume snapshot.PodVolume) bool {
+		return volume.HostPath != "" && wanted(path.Clean(volume.HostPath)) && slices.ContainsFunc(pod.Containers, func(c snapshot.Container) bool {
+			return slices.ContainsFunc(c.Mounts, func(m snapshot.Mount) bool { return m.Volume == volume.Name && !m.ReadOnly })
+		})
+	})
+}

@@ -1,0 +1,55 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+)
+
+func controllerDeletesResources() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "controller-deletes-resources", Severity: report.Critical,
+			Summary: "An operator answers by deleting objects that have no owner reference",
+			Meaning: "Some operators answer the deletion of one of their resources by deleting others in this cluster, which " +
+				"no owner reference ties to it. The finding lists them in the operator's order. They are uncertain " +
+				"because the operator decides, not Kubernetes.",
+			Cure: "Keep the resource that sets the cleanup off, or change its settings first:\n  audit plan RELEASE --keep KIND/NAME",
+		},
+		Check: checkCleanups,
+	}
+}
+
+func checkCleanups(p *Pass) []Finding {
+	cleaned := filter(p.touched, func(o *Object) bool {
+		return p.Fates.Goes(o) && p.Fates.Of(o).Reason == report.ReasonOperator && !p.own(o)
+	})
+	var findings []Finding
+	for _, g := range groupBy(cleaned, func(o *Object) *Object { return p.Fates.Of(o).By }) {
+		trigger := g.key
+		f := Finding{
+			Subject: trigger, Objects: g.items, Details: p.cleanupSteps(trigger),
+			Message: fmt.Sprintf("The operator of %s answers its deletion by deleting %s.%s", name(trigger), kinds(g.items), p.otherReleases(g.items)),
+			Remedy:  p.plan(nil, p.Fates.Root(trigger), "To keep it, and them:", keepFlags(p.Fates.Root(trigger))...),
+		}
+		if f.Remedy == nil {
+			f.Remedy = phrase.Advice{}.Say("Back up what you still need, or have the operator orphan it, before you delete %s.", name(trigger))
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func (p *Pass) cleanupSteps(trigger *Object) []string {
+	var steps []string
+	for _, finalizer := range trigger.Finalizers {
+		for _, stage := range p.Graph.Duty(trigger, finalizer).Stages {
+			if len(stage.Objects) > 0 {
+				names := lines(stage.Objects, func(o *Object) string { return o.Name })
+				steps = append(steps, fmt.Sprintf("%d. %s: %s", len(steps)+1, stage.Title, phrase.List(names, 5)))
+			}
+		}
+	}
+	return steps
+}

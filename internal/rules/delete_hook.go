@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+func deleteHook() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "delete-hook", Severity: report.Warning,
+			Summary: "A pre- or post-delete hook runs",
+			Meaning: "The chart runs a program of its own during the uninstall. The finding shows which programs, with which " +
+				"rights, and which live objects its commands and mounted manifests name for deletion; those are uncertain, " +
+				"likely deleted. What a compiled program does cannot be read, so its rights are the only bound.",
+			Cure: "Read the hook:\n  helm get hooks RELEASE\nTo see the uninstall without it:\n  audit uninstall RELEASE --no-hooks",
+		},
+		ChartCure: "Give the hook only the rights that it needs, and say in the chart's README what it deletes.",
+		Check:     checkHooks,
+	}
+}
+
+func checkHooks(p *Pass) []Finding {
+	var findings []Finding
+	for _, g := range groupBy(p.Fates.Hooks, func(run simulate.HookRun) *snapshot.Release { return run.Release }) {
+		r := g.key
+		remedy := phrase.Advice{}.Say("To read it, and to see the uninstall without it:").
+			Run("helm", "get", "hooks", r.Name, "-n", r.Namespace).Run("audit", "uninstall", r.Name, "-n", r.Namespace, "--no-hooks")
+		programs := filter(g.items, func(run simulate.HookRun) bool { return run.Object.Spec().Pod != nil })
+		for _, run := range programs {
+			f := describeRun(run)
+			f.Remedy = remedy
+			findings = append(findings, f)
+		}
+		if len(programs) == 0 {
+			findings = append(findings, Finding{
+				Message: "Delete hooks create objects, but run no program themselves.", Source: g.items[0].Hook.Source, Remedy: remedy,
+				Details: lines(g.items, func(run simulate.HookRun) string { return run.Event + ": " + name(run.Object) }),
+			})
+		}
+	}
+	return findings
+}
+
+func describeRun(run simulate.HookRun) Finding {
+	f := Finding{Subject: run.Object, Source: run.Hook.Source}
+	programs, unread := []string{"its image"}, []string(nil)
+	if script := run.Hook.Script; script != nil && len(script.Programs) > 0 {
+		programs, unread = script.Programs, script.Unread
+	}
+	f.Message = fmt.Sprintf("The %s hook %s %s runs %s as ServiceAccount %s, which %s.",
+		run.Event, run.Object.Kind, run.Object.Name, phrase.List(programs, 4), links.Account(run.Object).Name, rightsOf(run.Grants))
+	note := func(what string, objects []*Object) {
+		objects = slices.Clone(objects)
+		links.Sort(objects)
+		for _, g := range groupBy(slices.Compact(objects), func(o *Object) snapshot.GroupKind { return o.GroupKind }) {
+			f.Details = append(f.Details, fmt.Sprintf("%s %s %s", what, g.key.Kind, phrase.List(lines(g.items, (*Object).Path), 3)))
+		}
+	}
+	note("deletes", run.Deletes)
+	note("removes the finalizers of", run.Unfinalizes)
+	note("names, but has no right to delete,", run.Denied)
+	f.Details = append(f.Details, lines(unread, func(what string) string { return "not followed: " + what })...)
+	f.Objects = slices.Concat(run.Deletes, run.Unfinalizes)
+	return f
+}
+
+// rightsOf sums up what an account may delete: "may delete anything, cluster-wide".
+func rightsOf(grants []links.Grant) string {
+	var parts []string
+	for _, g := range groupBy(grants, func(grant links.Grant) string { return grant.Binding.Namespace }) {
+		var resources []string
+		for _, grant := range g.items {
+			resources = append(resources, deletable(grant.Rules)...)
+		}
+		slices.Sort(resources)
+		if resources = slices.Compact(resources); slices.Contains(resources, "anything") {
+			resources = []string{"anything"}
+		}
+		scope := "in " + g.key
+		if g.key == "" {
+			scope = "cluster-wide"
+		}
+		if len(resources) > 0 {
+			parts = append(parts, phrase.List(resources, 4)+" "+scope)
+		}
+	}
+	if len(parts) == 0 {
+		return "may delete nothing"
+	}
+	return "may delete " + strings.Join(parts, ", and ")
+}
+
+func deletable(rules []snapshot.Rule) []string {
+	var resources []string
+	for _, rule := range rules {
+		if !slices.ContainsFunc(rule.Verbs, func(verb string) bool { return verb == "*" || strings.HasPrefix(verb, "delete") }) {
+			continue
+		}
+		for _, resource := range rule.Resources {
+			switch {
+			case resource != "*":
+				resources = append(resources, resource)
+			case slices.Contains(rule.Groups, "*"):
+				resources = append(resources, "anything")
+			default:
+				resources = append(resources, lines(rule.Groups, func(group string) string { return "all of " + cmp.Or(group, "the core group") })...)
+			}
+		}
+	}
+	return resources
+}

@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/systems"
+)
+
+func externalResourcesDeleted() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "external-resources-deleted", Severity: report.Critical,
+			Summary: "Something outside the cluster is destroyed",
+			Meaning: "An object that goes stands for something elsewhere: a cloud resource, or workloads on another cluster. " +
+				"Its operator destroys that before it lets the object go. The finding names the setting that decides, and " +
+				"where it is set. A load balancer can be made again, though with a new address, so it is only a warning.",
+			Cure: "Switch the operator's deletion policy to orphan on those objects first, or keep them:\n  audit plan RELEASE --keep KIND/NAME",
+		},
+		Check: func(p *Pass) []Finding {
+			return p.external(report.Destroyed, "%s outside this cluster %s destroyed.", "is", "are")
+		},
+	}
+}
+
+// external makes one finding for each system's things of that likely fate.
+func (p *Pass) external(fate report.DataFate, message, one, many string) []Finding {
+	type kind struct {
+		system      string
+		replaceable bool
+	}
+	var findings []Finding
+	matching := filter(p.Effects.External, func(e systems.External) bool { return e.Settled() == fate })
+	for _, g := range groupBy(matching, func(e systems.External) kind { return kind{e.System, e.Replaceable} }) {
+		first, n := g.items[0], len(g.items)
+		f := Finding{Subject: first.Holder, Remedy: first.Remedy}
+		noun, verb := first.Kind, phrase.Pick(n, one, many)
+		if len(filter(g.items, func(e systems.External) bool { return e.Fate == fate })) == 0 {
+			verb += " likely"
+		}
+		for _, e := range g.items {
+			if e.Kind != noun {
+				noun = "resource"
+			}
+			place := ""
+			if e.Location != "" {
+				place = " on " + e.Location
+			}
+			f.Details = append(f.Details, fmt.Sprintf("%s %s%s (%s)", e.Kind, e.ID, place, e.Setting))
+			if e.Holder != nil {
+				f.Objects = append(f.Objects, e.Holder)
+			}
+		}
+		if g.key.replaceable {
+			f.Severity = report.Warning
+		}
+		f.Message = fmt.Sprintf(message, phrase.Count(n, noun), verb)
+		findings = append(findings, f)
+	}
+	return findings
+}

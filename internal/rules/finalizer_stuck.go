@@ -1,0 +1,190 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+func finalizerStuck() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "finalizer-stuck", Severity: report.Critical,
+			Summary: "Something hangs in Terminating",
+			Meaning: "An object goes only when each of its finalizers has been cleared. Helm deletes an operator and its " +
+				"rights before the operator's resources, so nobody is left to clear theirs. A claim hangs while a Pod " +
+				"mounts it, and a Namespace while any aggregated API is down. The hang spreads to the CRD, the Namespace " +
+				"and, under foreground deletion, the owners. Without --wait, Helm exits 0 all the same.",
+			Cure: "Delete such resources while their operator still runs:\n  audit plan RELEASE\n" +
+				"Removing a finalizer by hand frees the object, but skips the cleanup that it stands for. Remove any dead " +
+				"webhook first, or the patch is refused.",
+		},
+		ChartCure: "Ship the resources in a chart of their own, or delete them in a pre-delete hook that waits for them.",
+		Check:     checkStuck,
+	}
+}
+
+// hang is one stuck object with a hold that no other stuck object explains.
+type hang struct {
+	object *Object
+	hold   simulate.Hold
+}
+
+func checkStuck(p *Pass) []Finding {
+	stuck := filter(p.touched, func(o *Object) bool { return p.Fates.Goes(o) && !p.Fates.Gone(o) })
+	followers, waiters := map[*Object][]*Object{}, map[*Object]int{}
+	for _, o := range p.touched {
+		waiters[p.Fates.Of(o).WaitsOn]++
+	}
+	var hangs []hang
+	for _, o := range stuck {
+		for _, hold := range p.Fates.Of(o).Holds {
+			for _, ahead := range hold.Behind {
+				followers[ahead] = append(followers[ahead], o)
+			}
+			if len(hold.Behind) == 0 || len(p.blockers(hold)) > 0 {
+				hangs = append(hangs, hang{o, hold})
+			}
+		}
+	}
+	var findings []Finding
+	explained := map[*Object]bool{}
+	explain := func(hangs []hang) {
+		f := p.stuckFinding(hangs, followers, waiters)
+		for _, o := range f.Objects {
+			explained[o] = true
+		}
+		findings = append(findings, f)
+	}
+	for _, g := range groupBy(hangs, func(h hang) [2]string { return [2]string{h.hold.Finalizer, h.hold.Why} }) {
+		explain(g.items)
+	}
+	// Objects that wait for each other in a ring have no first one.
+	for _, o := range stuck {
+		if !explained[o] {
+			explain([]hang{{o, p.Fates.Of(o).Holds[0]}})
+		}
+	}
+	return findings
+}
+
+// blockers lists what a hold is behind that this deletion does not take.
+func (p *Pass) blockers(hold simulate.Hold) []*Object {
+	return filter(hold.Behind, func(o *Object) bool { return !p.Fates.Goes(o) })
+}
+
+func (p *Pass) stuckFinding(hangs []hang, followers map[*Object][]*Object, waiters map[*Object]int) Finding {
+	hold := hangs[0].hold
+	f := Finding{Subject: hangs[0].object}
+	var roots, blockers []*Object
+	seen := map[*Object]bool{}
+	for _, h := range hangs {
+		roots, seen[h.object] = append(roots, h.object), true
+		line := name(h.object)
+		if own := p.blockers(h.hold); len(own) > 0 {
+			blockers = append(blockers, own...)
+			line += ", held by " + phrase.List(lines(own, name), 2)
+			if refusal := p.Fates.Of(own[0]).Refusal; refusal != nil {
+				line += ": " + refusal.Why
+			}
+		}
+		if len(hangs) > 1 || len(blockers) > 0 {
+			f.Details = append(f.Details, line)
+		}
+	}
+	all, waiting := slices.Clone(roots), 0
+	for i := 0; i < len(all); i++ {
+		waiting += waiters[all[i]]
+		for _, follower := range followers[all[i]] {
+			if !seen[follower] {
+				seen[follower], all = true, append(all, follower)
+			}
+		}
+	}
+	links.Sort(blockers)
+	blockers = slices.Compact(blockers)
+	f.Objects = slices.Concat(all, blockers)
+	f.Message = fmt.Sprintf("%s %s%s in Terminating on %s: %s.", census(roots), p.hedge(roots...),
+		phrase.Pick(len(roots), "hangs", "hang"), finalizerName(hold.Finalizer), hold.Why)
+	if behind := all[len(roots):]; len(behind) > 0 {
+		f.Message += fmt.Sprintf(" %s %s behind %s.", census(behind), phrase.Pick(len(behind), "hangs", "hang"), phrase.Pick(len(roots), "it", "them"))
+	}
+	if waiting > 0 {
+		f.Message += fmt.Sprintf(" Another %s until then.", phrase.Count(waiting, "object")+phrase.Pick(waiting, " stays", " stay"))
+	}
+	f.Remedy = p.stuckRemedy(hold, roots, blockers)
+	return f
+}
+
+func finalizerName(finalizer string) string {
+	if finalizer == snapshot.PossibleFinalizer {
+		return "any finalizer that its operator adds"
+	}
+	return "finalizer " + finalizer
+}
+
+func (p *Pass) stuckRemedy(hold simulate.Hold, roots, blockers []*Object) phrase.Advice {
+	var advice phrase.Advice
+	switch hold.Kind {
+	case simulate.InUse:
+		var users []*Object
+		for _, blocker := range blockers {
+			if top := p.Graph.TopWorkload(blocker); !p.Fates.Goes(top) {
+				blocker = top
+			} else if above := p.Graph.WorkloadAbove(blocker); above != nil && !p.Fates.Goes(above) {
+				blocker = above
+			}
+			users = append(users, blocker)
+		}
+		advice = p.forEach(advice.Say("If the data may go, remove what uses it:"), slices.Compact(users), "delete")
+		return p.plan(advice, roots[0], "If not:", "--keep", "data")
+	case simulate.DiscoveryFails:
+		return p.forEach(advice.Say("Repair that API, or remove it if nobody needs it:"), blockers, "delete")
+	case simulate.WebhookRefuses, simulate.Follows:
+		if refusers := p.refusers(blockers); len(refusers) > 0 {
+			return p.forEach(advice.Say("Remove the webhook before its Service goes:"), refusers, "delete")
+		}
+	case simulate.ControllerGone:
+		advice = p.planOr(roots, phrase.Pick(len(roots), "To delete it", "To delete them")+" while the controller still runs:", "delete")
+	case simulate.ControllerUnknown:
+		advice = advice.Say("Find out who serves that finalizer, and have it running before you delete.")
+	case simulate.OperatorWaits:
+		advice = advice.Say("Put that right before you delete.")
+	}
+	advice = advice.Say("If it hangs already, this frees it, but skips the cleanup that the finalizer stands for:")
+	for _, webhook := range p.deadWebhooksOn(roots[0]) {
+		advice = advice.Run(p.kubectl("delete", webhook)...)
+	}
+	return p.forEach(advice, roots, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+}
+
+// refusers lists the webhook configurations that are among the blockers, or refuse their deletion.
+func (p *Pass) refusers(blockers []*Object) []*Object {
+	found := map[*Object]bool{}
+	for _, o := range blockers {
+		if refusal := p.Fates.Of(o).Refusal; refusal != nil {
+			o = refusal.By
+		}
+		if len(o.Spec().Webhooks) > 0 {
+			found[o] = true
+		}
+	}
+	return links.SortedKeys(found)
+}
+
+// deadWebhooksOn lists the webhook configurations that would refuse a patch of the object afterwards.
+func (p *Pass) deadWebhooksOn(o *Object) []*Object {
+	var dead []*Object
+	for _, c := range p.Graph.Callbacks() {
+		if c.Webhook != nil && !c.Webhook.FailsOpen && !p.Fates.Gone(c.From) &&
+			(p.Fates.Lost(c.Service) || p.Graph.Missing(c.Service)) && p.Graph.Intercepts(c.Webhook, links.Update, o) {
+			dead = append(dead, c.From)
+		}
+	}
+	return slices.Compact(dead)
+}

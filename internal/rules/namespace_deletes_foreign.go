@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+func namespaceDeletesForeign() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "namespace-deletes-foreign", Severity: report.Critical,
+			Summary: "A deleted Namespace takes what is not the release's",
+			Meaning: "Deleting a Namespace deletes everything in it, whoever made it and whatever its annotations say: other " +
+				"teams' workloads, claims and their data, and the history of other Helm releases. Those releases' " +
+				"cluster-wide objects are left with no record of them.",
+			Cure: "Take the Namespace out of the release before you uninstall:\n  audit plan RELEASE --keep Namespace/NAME",
+		},
+		ChartCure: "Leave the Namespace out of the chart (helm install has --create-namespace), or annotate it with helm.sh/resource-policy: keep.",
+		Check:     checkNamespaces,
+	}
+}
+
+func checkNamespaces(p *Pass) []Finding {
+	var findings []Finding
+	for _, namespace := range p.doomed(snapshot.NamespaceKind) {
+		foreign := filter(p.Graph.Contents(namespace.Name), func(o *Object) bool {
+			return p.Fates.Doomed(o) && !p.own(o) && !links.NamespaceFixture(o) && !p.fixtureCompanion(o)
+		})
+		f := Finding{Subject: namespace, Objects: foreign}
+		switch {
+		case p.rendered():
+			f.Objects = append([]*Object{namespace}, foreign...)
+			f.Message = fmt.Sprintf("An uninstall deletes %s, and so all that anyone has put into it.%s", name(namespace), p.how(namespace))
+		case len(foreign) == 0:
+			continue
+		case p.releaseBehind(namespace) == nil:
+			f.Message = fmt.Sprintf("%s takes %s with it.%s", name(namespace), kinds(foreign), p.otherReleases(foreign))
+			f.Remedy = phrase.Advice{}.Say("Move or back up what you still need, and uninstall its Helm releases first.")
+		default:
+			f.Message = fmt.Sprintf("%s %stakes %s that %s not this release's.%s%s", name(namespace), p.hedge(foreign...), kinds(foreign),
+				phrase.Pick(len(foreign), "is", "are"), p.how(namespace), p.otherReleases(foreign))
+			f.Remedy = p.plan(nil, namespace, "To keep the namespace:", keepFlags(namespace)...)
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// fixtureCompanion reports whether o is a token of the default account, which older clusters make by themselves.
+func (p *Pass) fixtureCompanion(o *Object) bool {
+	secret := o.Spec().Secret
+	return secret != nil && secret.AccountToken && o.Annotations[snapshot.TokenAccountAnnotation] == "default"
+}

@@ -1,0 +1,143 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/remains"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/storage"
+)
+
+func reinstallConflict() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "reinstall-conflict", Severity: report.Warning,
+			Summary: "A reinstall would be refused, meet old data, or finish a pending deletion",
+			Meaning: "An uninstall is no clean slate. The next install mounts the claims and node directories that stayed, and " +
+				"so starts with the old state. Helm refuses it if an object of the chart exists without the release's marks, " +
+				"or if the history was kept (which is only for information). And a returning operator carries out the " +
+				"deletions that hung, so it does not rescue those resources.",
+			Cure: "For a clean slate:\n  audit plan RELEASE --purge --erase-data",
+		},
+		Check: func(p *Pass) []Finding {
+			findings := slices.Concat(checkOldData(p), checkRefusedInstall(p), checkPendingDeletions(p), checkKeptHistory(p))
+			return append(findings, fromRemarks(p.Effects.Reinstall)...)
+		},
+	}
+}
+
+func checkOldData(p *Pass) []Finding {
+	items := p.data(report.Survives, func(item storage.Item) bool {
+		if item.Type == report.HostPath {
+			return p.own(item.Mounter)
+		}
+		reason := p.Remains.Objects[item.ClaimObject].Reason
+		return item.Mounter != nil && p.own(item.Mounter) && p.Fates.Goes(item.Mounter) &&
+			(reason == report.ReasonClaimTemplate || reason == report.ReasonKeepPolicy) ||
+			item.Path != "" && p.own(item.VolumeObject)
+	})
+	if len(items) == 0 || len(p.Releases) == 0 {
+		return nil
+	}
+	objects := holders(items)
+	f := Finding{
+		Subject: objects[0], Objects: objects, Details: lines(items, describe),
+		Message: "A reinstall mounts the old data again, and so starts with the old state.",
+		Remedy:  p.plan(nil, objects[0], "For a clean slate:", "--purge", "--erase-data"),
+	}
+	if slices.ContainsFunc(items, func(item storage.Item) bool { return item.Type == report.HostPath }) {
+		f.Message += " A directory is found only by a Pod that lands on the same node."
+	}
+	if p.rendered() {
+		f.Remedy = phrase.Advice{}.Say("Say so in the chart's notes, with the commands that erase it.")
+	}
+	return []Finding{f}
+}
+
+// checkRefusedInstall finds objects that will stand in the way of the chart's own.
+func checkRefusedInstall(p *Pass) []Finding {
+	f := Finding{}
+	add := func(o *Object, why string) {
+		f.Objects, f.Details = append(f.Objects, o), append(f.Details, name(o)+": "+why)
+	}
+	for _, o := range p.leftovers(func(*Object, remains.Remain) bool { return true }) {
+		remain := p.Remains.Objects[o]
+		r, origin := p.Origin(o)
+		switch key, _ := o.MarkedFor(); {
+		case remain.Reason == report.ReasonNotOwned:
+			add(o, "stays without this release's ownership marks")
+		case remain.Reason == report.ReasonKeepPolicy && (key != r.Marks() || o.Labels[snapshot.ManagedByLabel] != "Helm"):
+			add(o, "is kept, but has lost Helm's ownership marks")
+		case remain.Reason == report.ReasonHook && blocksHook(origin.Hook) && !simulate.AppliesHooks(p.Options.HelmVersion):
+			add(o, "a hook's object, which Helm 3 cannot create again")
+		}
+	}
+	for _, role := range p.doomed(snapshot.ClusterRoleKind) {
+		if p.resurrects(role) {
+			add(role, "aggregated, and may be made again without Helm's marks as its parts go")
+		}
+	}
+	if len(f.Objects) == 0 {
+		return nil
+	}
+	f.Subject, f.Message = f.Objects[0], "Helm may refuse a reinstall, since objects of the chart will exist already."
+	f.Remedy = phrase.Advice{}.Say("Before you reinstall, delete those that nobody else uses, or install with --take-ownership to adopt them.")
+	return []Finding{f}
+}
+
+func blocksHook(hook *snapshot.Hook) bool {
+	return (hook.RunsOn("pre-install") || hook.RunsOn("post-install")) && hook.GenerateName == "" &&
+		(!hook.HasPolicy(snapshot.BeforeHookCreation) || hook.Object.GroupKind == snapshot.CRDKind)
+}
+
+// resurrects reports whether the aggregation controller may apply a ClusterRole again just after its deletion,
+// prompted by the deletion of its parts.
+func (p *Pass) resurrects(role *Object) bool {
+	details := role.Spec().Role
+	return details != nil && p.Fates.Of(role).Reason == report.ReasonManifest && slices.ContainsFunc(details.Aggregates, func(selector snapshot.Selector) bool {
+		return slices.ContainsFunc(p.doomed(snapshot.ClusterRoleKind), func(part *Object) bool { return part != role && selector.Matches(part.Labels) })
+	})
+}
+
+func checkPendingDeletions(p *Pass) []Finding {
+	pending := map[*Object]bool{}
+	for _, o := range p.touched {
+		for _, hold := range p.Fates.Of(o).Holds {
+			if hold.Kind == simulate.ControllerGone && slices.ContainsFunc(hold.Controllers, p.own) ||
+				p.Fates.Of(o).Reason == report.ReasonManifest {
+				pending[o] = true
+			}
+		}
+	}
+	objects := links.SortedKeys(pending)
+	if len(objects) == 0 || len(p.Releases) == 0 {
+		return nil
+	}
+	n := len(objects)
+	return []Finding{{
+		Subject: objects[0], Objects: objects, Details: lines(objects, name),
+		Message: fmt.Sprintf("A reinstall does not rescue what hangs: %s marked for deletion, and %s as soon as %s freed, "+
+			"even from under the new release.", phrase.Pick(n, "it stays", "they stay"), phrase.Pick(n, "goes", "go"), phrase.Pick(n, "it is", "they are")),
+		Remedy: phrase.Advice{}.Say("Let the deletions finish before you reinstall, and back up what you need before you uninstall."),
+	}}
+}
+
+func checkKeptHistory(p *Pass) []Finding {
+	var findings []Finding
+	for _, r := range p.Releases {
+		if !p.Options.KeepHistory || p.aborted(r) || p.Fates.Doomed(p.Graph.Namespace(r.Namespace)) {
+			continue
+		}
+		findings = append(findings, Finding{
+			Severity: report.Info,
+			Message:  fmt.Sprintf("While the history is kept, a plain helm install of %s is refused.", r.Name),
+			Remedy:   phrase.Advice{}.Say("Install with --replace, or drop the history first:").Run("helm", "uninstall", r.Name, "-n", r.Namespace),
+		})
+	}
+	return findings
+}

@@ -1,0 +1,101 @@
+// Package rules turns fates into findings. Each rule is one file, with its documentation beside it.
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/systems"
+)
+
+// Object is shorthand for the model's object.
+type Object = snapshot.Object
+
+// Rule is one check. No rule reads another's findings.
+type Rule struct {
+	report.RuleDoc
+	// ChartCure is the remedy for a chart's author, where the user's would not fit.
+	ChartCure string
+	Check     func(*Pass) []Finding
+}
+
+// Finding is a report.Finding whose objects are still at hand.
+type Finding struct {
+	Rule string
+	// Severity is the rule's unless the check sets another.
+	Severity report.Severity
+	Subject  *Object
+	Message  string
+	Details  []string
+	Objects  []*Object
+	Remedy   phrase.Advice
+	// Source is set where the root cause is a document and no live object.
+	Source string
+}
+
+// All lists the rules, in the order in which their findings are shown within a severity.
+func All() []Rule {
+	return []Rule{
+		uninstallFails(),
+		crdDeletesResources(),
+		namespaceDeletesForeign(),
+		controllerDeletesResources(),
+		dataDestroyed(),
+		externalResourcesDeleted(),
+		keepIgnored(),
+		sharedObject(),
+		finalizerStuck(),
+		danglingWebhook(),
+		gitopsManaged(),
+		deleteHook(),
+		breaksDependents(),
+		resourcesLoseController(),
+		hostDataLeftBehind(),
+		volumeLeftBehind(),
+		credentialsLost(),
+		externalResourcesOrphaned(),
+		settingIgnored(),
+		reinstallConflict(),
+		crdLeftBehind(),
+		objectsLeftBehind(),
+	}
+}
+
+// Docs lists every rule's documentation.
+func Docs() []report.RuleDoc {
+	var docs []report.RuleDoc
+	for _, rule := range All() {
+		docs = append(docs, rule.RuleDoc)
+	}
+	return docs
+}
+
+// Check runs every rule, and returns the findings with the gravest first.
+func Check(p *Pass) []Finding {
+	var findings []Finding
+	for _, rule := range All() {
+		for _, f := range rule.Check(p) {
+			f.Rule, f.Severity = rule.Name, cmp.Or(f.Severity, rule.Severity)
+			if p.rendered() && rule.ChartCure != "" {
+				f.Remedy = phrase.Advice{rule.ChartCure}
+			}
+			if len(f.Remedy) == 0 {
+				f.Remedy = phrase.Advice{rule.Cure}
+			}
+			findings = append(findings, f)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
+	return findings
+}
+
+func fromRemarks(remarks []systems.Remark) []Finding {
+	var findings []Finding
+	for _, r := range remarks {
+		findings = append(findings, Finding{Subject: r.Subject, Message: r.Message, Details: r.Details, Objects: r.Objects, Remedy: r.Remedy})
+	}
+	return findings
+}

@@ -1,0 +1,64 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/remains"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+func volumeLeftBehind() Rule {
+	return Rule{
+		RuleDoc: report.RuleDoc{
+			Name: "volume-left-behind", Severity: report.Warning,
+			Summary: "A claim or volume stays",
+			Meaning: "Claims from a StatefulSet's volumeClaimTemplates, kept claims, and volumes whose policy is Retain outlive " +
+				"the release. The data is safe, and the disk goes on costing money.",
+			Cure: "Do nothing if you want the data. To erase it with the release:\n  audit plan RELEASE --purge --erase-data",
+		},
+		ChartCure: "Say in the chart's notes that the claims stay, or offer persistentVolumeClaimRetentionPolicy as a value.",
+		Check:     checkVolumesLeft,
+	}
+}
+
+func checkVolumesLeft(p *Pass) []Finding {
+	left := p.leftovers(func(o *Object, _ remains.Remain) bool {
+		switch o.GroupKind {
+		case snapshot.ClaimKind:
+			return !p.Remains.InUse(o)
+		case snapshot.VolumeKind:
+			claim := p.Graph.ClaimOf(o)
+			return claim == nil || p.Fates.Gone(claim) // Otherwise its claim speaks for it.
+		}
+		return false
+	})
+	if len(left) == 0 {
+		return nil
+	}
+	described := map[*Object]string{}
+	for _, item := range p.Data {
+		described[item.ClaimObject] = describe(item)
+	}
+	var parts []string
+	for _, g := range groupBy(left, func(o *Object) bool { return o.GroupKind == snapshot.ClaimKind }) {
+		noun := "released volume"
+		if g.key {
+			noun = "claim"
+		}
+		parts = append(parts, phrase.Count(len(g.items), noun))
+	}
+	return []Finding{{
+		Subject: left[0], Objects: left,
+		Message: fmt.Sprintf("%s %s, with %s data.", phrase.List(parts, 2), phrase.Pick(len(left), "stays", "stay"), phrase.Pick(len(left), "its", "their")),
+		Details: lines(left, func(o *Object) string {
+			what := described[o]
+			if what == "" {
+				what = p.typeName(o.GroupKind) + " " + o.Path()
+			}
+			return what + ": " + p.Remains.Objects[o].Evidence.Text
+		}),
+		Remedy: p.planOr(left, "If the data is not needed, erase it:", "delete", "--purge", "--erase-data"),
+	}}
+}

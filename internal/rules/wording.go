@@ -1,0 +1,193 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/storage"
+)
+
+// mostCommands is how many objects a remedy spells a command out for.
+const mostCommands = 3
+
+// name is an object's name in a sentence.
+func name(o *Object) string {
+	if o.GroupKind == snapshot.CRDKind {
+		return "CRD " + o.Name
+	}
+	return o.String()
+}
+
+// census is "2 Brokers and 1 Secret", or the name of a single object.
+func census(objects []*Object) string {
+	if len(objects) == 1 {
+		return name(objects[0])
+	}
+	return kinds(objects)
+}
+
+// kinds counts objects by kind, the commonest first.
+func kinds(objects []*Object) string {
+	groups := groupBy(objects, func(o *Object) string { return o.Kind })
+	if len(groups) > 3 {
+		return phrase.Count(len(objects), "object")
+	}
+	slices.SortStableFunc(groups, func(a, b group[string, *Object]) int { return len(b.items) - len(a.items) })
+	var parts []string
+	for _, g := range groups {
+		parts = append(parts, phrase.Count(len(g.items), strings.Replace(g.key, snapshot.CRDKind.Kind, "CRD", 1)))
+	}
+	return phrase.List(parts, len(parts))
+}
+
+// hedge is "likely " if any of the objects could end otherwise.
+func (p *Pass) hedge(objects ...*Object) string {
+	if slices.ContainsFunc(objects, func(o *Object) bool { return p.Fates.Of(o).Doubt == "" }) {
+		return ""
+	}
+	return "likely "
+}
+
+// how says what deletes an object, where that is not Helm's manifest. It is a sentence with a leading space, or "".
+func (p *Pass) how(o *Object) string {
+	v := p.Fates.Of(o)
+	switch root := p.Fates.Of(p.Fates.Root(o)); {
+	case v.WaitsOn != nil:
+		return fmt.Sprintf(" That happens once %s is freed.", name(v.WaitsOn))
+	case root.Reason == report.ReasonHookCommand:
+		return fmt.Sprintf(" The hook %s deletes it.", root.Document.Object.Name)
+	case root.Reason == report.ReasonUpgrade:
+		return " The upgrade itself does that, before any uninstall."
+	}
+	return ""
+}
+
+// otherReleases is a sentence, with a leading space, that names the other releases to which objects belong.
+func (p *Pass) otherReleases(objects []*Object) string {
+	var names []string
+	for _, o := range objects {
+		key, tied := o.MarkedFor()
+		if !tied {
+			key, tied = o.RecordOf()
+		}
+		if tied && !slices.ContainsFunc(p.Releases, func(r *snapshot.Release) bool { return r.Marks() == key || r.ReleaseKey == key }) {
+			names = append(names, key.String())
+		}
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" This hits the Helm %s %s.", phrase.Pick(len(names), "release", "releases"), phrase.List(names, 3))
+}
+
+// kubectl is a command on one object.
+func (p *Pass) kubectl(verb string, o *Object, more ...string) []string {
+	words := []string{"kubectl", verb, p.typeName(o.GroupKind) + "/" + o.Name}
+	if o.Namespace != "" {
+		words = append(words, "-n", o.Namespace)
+	}
+	return append(words, more...)
+}
+
+// typeName spells a type so that kubectl cannot mistake it, and needs no conversion webhook.
+func (p *Pass) typeName(gk snapshot.GroupKind) string {
+	t, _ := p.Graph.Type(gk)
+	switch crd := p.Graph.CRDOf(gk).Spec().CRD; {
+	case gk == snapshot.CRDKind:
+		return "crd"
+	case gk == snapshot.ClaimKind:
+		return "pvc"
+	case gk == snapshot.VolumeKind:
+		return "pv"
+	case snapshot.BuiltInGroup(gk.Group):
+		return strings.ToLower(gk.Kind)
+	case crd != nil && crd.Conversion != nil && len(t.Versions) > 1:
+		return t.Resource + "." + crd.StorageVersion + "." + t.Group
+	}
+	return t.CRDName()
+}
+
+// forEach adds a command for each of the first few objects.
+func (p *Pass) forEach(advice phrase.Advice, objects []*Object, verb string, more ...string) phrase.Advice {
+	for _, o := range objects[:min(len(objects), mostCommands)] {
+		advice = advice.Run(p.kubectl(verb, o, more...)...)
+	}
+	if rest := len(objects) - mostCommands; rest > 0 {
+		advice = advice.Say("Do the same for the other %d (-o wide lists them).", rest)
+	}
+	return advice
+}
+
+// plan adds the "audit plan" command for the release behind an object. There is none for a "kubectl delete".
+func (p *Pass) plan(advice phrase.Advice, o *Object, intro string, flags ...string) phrase.Advice {
+	r := p.releaseBehind(o)
+	if r == nil {
+		return advice
+	}
+	return advice.Say("%s", intro).Run(slices.Concat([]string{"audit", "plan", r.Name, "-n", r.Namespace}, flags)...)
+}
+
+// planOr is the plan where there is a release, and otherwise a command for each of the objects.
+func (p *Pass) planOr(objects []*Object, intro, verb string, flags ...string) phrase.Advice {
+	if advice := p.plan(nil, objects[0], intro, flags...); advice != nil {
+		return advice
+	}
+	return p.forEach(phrase.Advice{}.Say("%s", intro), objects, verb)
+}
+
+// keepFlags are the flags of "audit plan" that spare the objects.
+func keepFlags(objects ...*Object) []string {
+	var flags []string
+	for _, o := range objects {
+		flags = append(flags, "--keep", o.Kind+"/"+o.Name)
+	}
+	return flags
+}
+
+// describe is one line about an item of data: "claim shop/data-0 (postgres, 10Gi)".
+func describe(item storage.Item) string {
+	var place string
+	switch {
+	case item.Type == report.HostPath:
+		place = item.Path + onNodes(item)
+	case item.Type == report.EmptyDir:
+		place = fmt.Sprintf("emptyDir %s of %s", item.Volume, item.Workload)
+	case item.Claim != "":
+		place = fmt.Sprintf("claim %s/%s", item.Namespace, item.Claim)
+	default:
+		place = "volume " + item.Volume
+	}
+	if facts := filter([]string{item.Engine, item.Size}, func(fact string) bool { return fact != "" }); len(facts) > 0 {
+		place += " (" + strings.Join(facts, ", ") + ")"
+	}
+	return place
+}
+
+func onNodes(item storage.Item) string {
+	if len(item.Nodes) == 0 {
+		return " on each node that runs it"
+	}
+	return " on " + phrase.List(item.Nodes, 3)
+}
+
+// holders lists the objects behind items of data.
+func holders(items []storage.Item) []*Object {
+	var objects []*Object
+	for _, item := range items {
+		objects = append(objects, item.Holders()...)
+	}
+	return objects
+}
+
+func lines[T any](items []T, line func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = line(item)
+	}
+	return texts
+}

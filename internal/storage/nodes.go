@@ -1,0 +1,139 @@
+package storage
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// onNodes lists the data in the host paths and emptyDirs of the Pods that go.
+func (f finder) onNodes(listed []*Object) []Item {
+	type key struct {
+		top  *Object
+		kind report.DataType
+		name string
+	}
+	var items []Item
+	index := map[key]int{}
+	for _, workload := range listed {
+		if !f.holdsFiles(workload) {
+			continue
+		}
+		top, pod := f.g.TopWorkload(workload), workload.Spec().Pod
+		for _, volume := range pod.Volumes {
+			for _, item := range f.itemsOf(workload, top, volume) {
+				k := key{top, item.Type, item.Path + item.Volume}
+				if _, seen := index[k]; !seen {
+					index[k], items = len(items), append(items, item)
+				}
+				if pod.Node != "" {
+					items[index[k]].Nodes = append(items[index[k]].Nodes, pod.Node)
+				}
+			}
+		}
+	}
+	var survivors []hostMount
+	for i := range items {
+		item := &items[i]
+		if item.Nodes = sortedSet(item.Nodes); item.Type != report.HostPath {
+			continue
+		}
+		if survivors == nil {
+			survivors = f.survivingHostMounts()
+		}
+		for _, other := range survivors {
+			if within(item.Path, other.path) || within(other.path, item.Path) {
+				item.SharedWith = append(item.SharedWith, other.workload)
+			}
+		}
+		item.SharedWith = sortedSet(item.SharedWith)
+	}
+	return items
+}
+
+// holdsFiles reports whether o is a Pod that goes or may, or stands for such Pods because it has none.
+func (f finder) holdsFiles(o *Object) bool {
+	if o.Spec().Pod == nil || !f.fates.Doomed(o) && f.fates.Of(o).Doubt == "" {
+		return false
+	}
+	return o.GroupKind == snapshot.PodKind || f.g.WorkloadAbove(o) == nil && len(f.g.Pods(o)) == 0
+}
+
+func (f finder) itemsOf(workload, top *Object, volume snapshot.PodVolume) []Item {
+	mounts := slices.DeleteFunc(mountsOf(workload, volume.Name), func(m snapshot.Mount) bool { return m.ReadOnly })
+	base := Item{Data: report.Data{Namespace: top.Namespace, Workload: top.String()}, Mounter: top}
+	var items []Item
+	switch {
+	case volume.HostPath != "" && holdsData(volume):
+		for _, mount := range mounts {
+			item := base
+			item.Type, item.Path, item.Engine = report.HostPath, path.Join(volume.HostPath, mount.SubPath), mount.Engine
+			if item.Engine != "" || !SystemPath(item.Path) {
+				item.decide(false, false, "nothing erases a directory on a node")
+				items = append(items, item)
+			}
+		}
+	case volume.EmptyDir && len(mounts) > 0:
+		item, v := base, f.fates.Of(workload)
+		item.Type, item.Volume, item.Engine = report.EmptyDir, volume.Name, engineOf(mounts)
+		running := workload.GroupKind == snapshot.PodKind && !f.g.Idle(workload) || f.g.Snapshot.Scope.Rendered
+		named := top.GroupKind == snapshot.StatefulSetKind && (volume.Name == "data" || strings.HasSuffix(volume.Name, "-data"))
+		if running && (item.Engine != "" || named) {
+			why := "an emptyDir goes with its Pod"
+			if v.WaitsOn != nil {
+				item.WaitsOn, why = v.WaitsOn.UID, why+", once "+v.WaitsOn.String()+" is freed"
+			}
+			item.decide(f.fates.Doomed(workload), v.Doubt != "", why)
+			items = append(items, item)
+		}
+	}
+	// Of several mounts of one directory, the one that knows the engine speaks for it.
+	slices.SortStableFunc(items, func(a, b Item) int { return len(b.Engine) - len(a.Engine) })
+	return items
+}
+
+func holdsData(volume snapshot.PodVolume) bool {
+	return !slices.Contains([]string{"Socket", "CharDevice", "BlockDevice"}, volume.HostPathType) &&
+		!slices.Contains([]string{".sock", ".socket", ".lock"}, path.Ext(volume.HostPath))
+}
+
+type hostMount struct{ path, workload string }
+
+func (f finder) survivingHostMounts() []hostMount {
+	mounts := []hostMount{}
+	for _, o := range f.g.Objects() {
+		pod := o.Spec().Pod
+		if pod == nil || f.fates.Goes(o) || f.g.Idle(o) {
+			continue
+		}
+		for _, volume := range pod.Volumes {
+			// An agent that mounts the whole node uses no directory in particular.
+			if volume.HostPath != "" && !SystemPath(volume.HostPath) {
+				mounts = append(mounts, hostMount{path.Clean(volume.HostPath), f.g.TopWorkload(o).String()})
+			}
+		}
+	}
+	return slices.Compact(mounts)
+}
+
+// within reports whether a clean path is the directory or lies below it.
+func within(name, directory string) bool {
+	return name == directory || strings.HasPrefix(name, strings.TrimSuffix(directory, "/")+"/")
+}
+
+// SystemPath reports whether a path on a node is the node's own, or scratch space, rather than a workload's data.
+func SystemPath(name string) bool {
+	name = path.Clean("/" + name)
+	whole := []string{"/", "/home", "/media", "/mnt", "/opt", "/root", "/srv", "/var", "/var/cache", "/var/lib", "/var/local", "/var/log"}
+	trees := []string{
+		"/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/tmp", "/usr",
+		"/home/kubernetes", "/opt/cni", "/var/lock", "/var/run", "/var/tmp",
+		"/var/lib/cni", "/var/lib/containerd", "/var/lib/containers", "/var/lib/docker", "/var/lib/iscsi", "/var/lib/kubelet",
+		"/var/lib/k0s", "/var/lib/rancher", "/var/snap/microk8s",
+		"/var/log/audit", "/var/log/containers", "/var/log/journal", "/var/log/pods",
+	}
+	return slices.Contains(whole, name) || slices.ContainsFunc(trees, func(tree string) bool { return within(name, tree) })
+}
