@@ -128,7 +128,7 @@ func (g *Graph) ServersOf(o *Object, finalizer string) *Servers {
 
 func (g *Graph) findServers(key serversKey) *Servers {
 	writers := g.writers(key.kind, key.namespace)
-	for _, name := range append(slices.Clone(g.programs[key.finalizer]), key.manager) {
+	for _, name := range append(g.knownServers(key.kind, key.finalizer), key.manager) {
 		named := keep(writers, func(c Controller) bool { return resembles(c.Workload, name) == like })
 		if len(named) > 0 {
 			return &Servers{Controllers: named}

@@ -1,6 +1,8 @@
 package links
 
 import (
+	"slices"
+
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -8,10 +10,16 @@ import (
 // knowledge is what no general mechanism can see, and single operators' descriptions add. It must be complete before
 // the graph is asked anything that it bears on.
 type knowledge struct {
-	programs map[string][]string
+	programs map[serverKey][]string
 	duties   map[dutyKey]Duty
 	products map[*Object][]Product
 	hooks    map[snapshot.ReleaseKey][]HookDuty
+}
+
+// serverKey has no kind where a finalizer has the same server on all.
+type serverKey struct {
+	kind      snapshot.GroupKind
+	finalizer string
 }
 
 type dutyKey struct {
@@ -57,10 +65,20 @@ type HookDuty struct {
 
 // KnowServer says that a finalizer is cleared by workloads that go by one of those names, the best first.
 func (g *Graph) KnowServer(finalizer string, programs ...string) {
+	g.KnowServerOf(snapshot.GroupKind{}, finalizer, programs...)
+}
+
+// KnowServerOf is KnowServer for one kind, where several controllers share a finalizer.
+func (g *Graph) KnowServerOf(kind snapshot.GroupKind, finalizer string, programs ...string) {
 	if g.programs == nil {
-		g.programs = map[string][]string{}
+		g.programs = map[serverKey][]string{}
 	}
-	g.programs[finalizer] = append(g.programs[finalizer], programs...)
+	g.programs[serverKey{kind, finalizer}] = programs
+}
+
+// knownServers lists the names that KnowServerOf, and then KnowServer, were told.
+func (g *Graph) knownServers(kind snapshot.GroupKind, finalizer string) []string {
+	return slices.Concat(g.programs[serverKey{kind, finalizer}], g.programs[serverKey{finalizer: finalizer}])
 }
 
 // KnowDuty says what stands between an object's deletion and the clearing of one of its finalizers.
