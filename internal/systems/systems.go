@@ -23,7 +23,7 @@ type System struct {
 
 // All lists the known systems.
 func All() []System {
-	return []System{loadBalancers()}
+	return []System{argoCD(), azure(), fluxHelm(), fluxKustomize(), loadBalancers(), openClusterManagement()}
 }
 
 // Wishes is what all systems ask of a scan.

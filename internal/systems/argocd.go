@@ -1,0 +1,220 @@
+package systems
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	argoFinalizer   = "resources-finalizer.argocd.argoproj.io"
+	argoTrackingID  = "argocd.argoproj.io/tracking-id"
+	argoSyncOptions = "argocd.argoproj.io/sync-options"
+)
+
+func argoKind(kind string) snapshot.GroupKind {
+	return snapshot.GroupKind{Group: "argoproj.io", Kind: kind}
+}
+
+// application serves for an ApplicationSet too, which has only preserveResourcesOnDeletion.
+type application struct {
+	Spec struct {
+		Destination struct {
+			Name   string  `json:"name,omitempty"`
+			Server address `json:"server,omitempty"`
+		} `json:"destination,omitzero"`
+		SyncPolicy struct {
+			Automated struct {
+				Enabled  *bool `json:"enabled,omitempty"`
+				SelfHeal bool  `json:"selfHeal,omitempty"`
+			} `json:"automated,omitzero"`
+			SyncOptions []string `json:"syncOptions,omitempty"`
+			Preserve    bool     `json:"preserveResourcesOnDeletion,omitempty"`
+		} `json:"syncPolicy,omitzero"`
+	} `json:"spec"`
+	Status struct {
+		Resources []argoResource `json:"resources,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+type argoResource struct {
+	snapshot.ID
+	Confirm bool `json:"requiresDeletionConfirmation,omitempty"`
+}
+
+// here lists the Application's resources if its destination is this cluster. A cluster that was registered under
+// another name shows itself by the tracking annotations.
+func (app *application) here(g *links.Graph, o *Object) (objects []*Object, local bool) {
+	for _, resource := range app.Status.Resources {
+		objects = append(objects, existing(g, resource.ID)...)
+	}
+	to := app.Spec.Destination
+	if to.Name != "in-cluster" && !strings.HasPrefix(string(to.Server), "https://kubernetes.default.svc") &&
+		!slices.ContainsFunc(objects, func(item *Object) bool { return isApplication(o, trackedBy(item)) }) {
+		return nil, false
+	}
+	return filter(objects, func(item *Object) bool { name := trackedBy(item); return name == "" || isApplication(o, name) }), true
+}
+
+// trackedBy is the Application that an object's annotation names. Controllers copy annotations, so it counts only if
+// it names the object too.
+func trackedBy(o *Object) string {
+	name, rest, _ := strings.Cut(o.Annotations[argoTrackingID], ":")
+	if !strings.HasPrefix(rest, o.Group+"/"+o.Kind+":"+o.Namespace) || !strings.HasSuffix(rest, "/"+o.Name) {
+		return ""
+	}
+	return name
+}
+
+func isApplication(o *Object, tracked string) bool {
+	return tracked == o.Name || tracked == o.Namespace+"_"+o.Name
+}
+
+// spares mirrors shouldBeDeleted in argoproj/argo-cd (37ee009).
+func (app *application) spares(item *Object) bool {
+	options := slices.Concat(strings.Split(strings.ReplaceAll(item.Annotations[argoSyncOptions], " ", ""), ","), app.Spec.SyncPolicy.SyncOptions)
+	at := slices.IndexFunc(options, func(option string) bool { return strings.HasPrefix(option, "Delete=") })
+	return item.GroupKind == snapshot.CRDKind || item.Annotations[snapshot.ResourcePolicyAnnotation] == "keep" || at >= 0 && options[at] == "Delete=false"
+}
+
+// argoCD: an Application puts its resources back, and with its finalizer deletes them when it is deleted itself.
+func argoCD() System {
+	return System{
+		Wishes: snapshot.Wishes{
+			Annotations: []string{argoTrackingID, argoSyncOptions},
+			Fields:      []snapshot.FieldWish{keep[application](ofKind(argoKind("Application"), argoKind("ApplicationSet")))},
+			Everywhere:  []snapshot.GroupKind{argoKind("Application")},
+		},
+		Teach: teachApplications,
+		Assess: func(a *Assessment) {
+			for _, o := range filter(a.Graph.OfKind(argoKind("Application")), a.atStake) {
+				a.followApplication(o)
+			}
+			for _, set := range a.Graph.OfKind(argoKind("ApplicationSet")) {
+				a.checkApplicationSet(set)
+			}
+			a.findResynced()
+		},
+	}
+}
+
+func teachApplications(g *links.Graph) {
+	g.KnowServerOf(argoKind("ApplicationSet"), argoFinalizer, "argocd-applicationset-controller", "applicationset-controller")
+	for _, finalizer := range []string{argoFinalizer, argoFinalizer + "/foreground", argoFinalizer + "/background"} {
+		g.KnowServer(finalizer, "argocd-application-controller", "application-controller")
+	}
+	for _, o := range g.OfKind(argoKind("Application")) {
+		app, _ := fieldsOf[application](o)
+		objects, _ := app.here(g, o)
+		knowProducts(g, o, objects, "deployed by")
+		var duty links.Duty
+		if doomed := filter(objects, func(item *Object) bool { return item != o && !app.spares(item) }); len(doomed) > 0 {
+			duty.Stages = []links.Stage{{Title: "the resources that it deployed", Objects: doomed}}
+		}
+		if slices.ContainsFunc(app.Status.Resources, func(resource argoResource) bool { return resource.Confirm }) {
+			duty.Blocked = "Argo CD waits for somebody to confirm the deletion (Delete=confirm)"
+		}
+		g.KnowDuty(o, finalizerOf(o, argoFinalizer), duty)
+	}
+}
+
+func (a *Assessment) followApplication(o *Object) {
+	app, read := fieldsOf[application](o)
+	t := thing{
+		system: "argo-cd", kind: "resources", id: "of " + o.String(), holder: o, finalizer: finalizerOf(o, argoFinalizer),
+		location: cmp.Or(app.Spec.Destination.Name, string(app.Spec.Destination.Server)),
+		policy:   destroys("resources finalizer, on " + o.String()),
+		spare: say("To keep an Application's resources, remove its finalizer first. Those that are marked Delete=false on their cluster stay in any case.").
+			Run(patch(o, noFinalizers)...),
+		tend: say("They keep running. Delete them on that cluster, or give them an Application again."),
+	}
+	if t.finalizer == "" {
+		t.policy = spares("no resources finalizer on " + o.String())
+	} else if !read {
+		t.policy = unread(o.String())
+	} else if app.spares(&Object{}) {
+		t.policy = spares("sync option Delete=false, on " + o.String())
+	}
+	if !read || a.rendered() {
+		a.follow(t)
+		return
+	}
+	if _, local := app.here(a.Graph, o); local {
+		return
+	}
+	for _, resource := range app.Status.Resources {
+		one := t
+		one.kind, one.id = resource.Kind, resource.Path()
+		if resource.GroupKind == snapshot.CRDKind {
+			one.policy = spares("Argo CD deletes no CRD with an Application")
+		}
+		a.follow(one)
+	}
+}
+
+func (a *Assessment) checkApplicationSet(set *Object) {
+	going := filter(a.Graph.Dependents(set), func(o *Object) bool { return o.GroupKind == argoKind("Application") && a.Fates.Doomed(o) })
+	if len(going) > 0 && !a.Fates.Doomed(set) {
+		a.GitOps = append(a.GitOps, Remark{
+			Subject: set, Objects: going,
+			Message: fmt.Sprintf("%s will make %s again.", set, some(going)),
+			Remedy:  say("Change the ApplicationSet's generators instead."),
+		})
+	}
+	// The setting only keeps the controller from adding the finalizer.
+	armed := filter(going, func(o *Object) bool { return finalizerOf(o, argoFinalizer) != "" })
+	if fields, _ := fieldsOf[application](set); fields.Spec.SyncPolicy.Preserve && len(armed) > 0 {
+		a.Ignored = append(a.Ignored, Remark{
+			Subject: set, Objects: armed,
+			Message: fmt.Sprintf("preserveResourcesOnDeletion on %s spares nothing of %s: the resources finalizer is there all the same.", set, some(armed)),
+			Remedy:  say("Take the finalizer out of the ApplicationSet's template, and off each Application:").Run(patch(armed[0], noFinalizers)...),
+		})
+	}
+}
+
+// findResynced tells which deleted objects Argo CD will put back, be it from another cluster.
+func (a *Assessment) findResynced() {
+	applications := a.Graph.OfKind(argoKind("Application"))
+	accounted := map[*Object]bool{}
+	for _, o := range applications {
+		app, _ := fieldsOf[application](o)
+		objects, _ := app.here(a.Graph, o)
+		back := filter(objects, a.Fates.Goes)
+		for _, item := range back {
+			accounted[item] = true
+		}
+		if len(back) == 0 || !a.reconciles(o, finalizerOf(o, argoFinalizer)) {
+			continue
+		}
+		when := "at its next sync"
+		if auto := app.Spec.SyncPolicy.Automated; auto.SelfHeal && (auto.Enabled == nil || *auto.Enabled) {
+			when = "at once (selfHeal)"
+		}
+		a.GitOps = append(a.GitOps, resynced(o, o.String(), when, back))
+	}
+	var unseen groups[string, *Object]
+	for _, o := range a.Fates.Touched() {
+		if name := trackedBy(o); name != "" && a.Fates.Goes(o) && !accounted[o] {
+			unseen.add(name, o)
+		}
+	}
+	for name, back := range unseen.all {
+		unseenHere := !slices.ContainsFunc(applications, func(o *Object) bool { return isApplication(o, name) && len(o.Spec().Fields) > 0 })
+		if unseenHere {
+			a.GitOps = append(a.GitOps, resynced(nil, "Application "+name, "if that still exists; it could not be read here", back))
+		}
+	}
+}
+
+func resynced(subject *Object, application, when string, back []*Object) Remark {
+	return Remark{
+		Subject: subject, Objects: back, Details: phrase.Each(back),
+		Message: fmt.Sprintf("Argo CD will put back %s through %s, %s.", phrase.Count(len(back), "deleted object"), application, when),
+		Remedy:  say("Remove %s from that Application's source first, or delete the Application.", phrase.Pick(len(back), "it", "them")),
+	}
+}

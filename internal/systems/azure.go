@@ -1,0 +1,189 @@
+package systems
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	azureFinalizer = "serviceoperator.azure.com/finalizer"
+	azureID        = "serviceoperator.azure.com/resource-id"
+	azurePolicy    = "serviceoperator.azure.com/reconcile-policy"
+	azureHome      = "serviceoperator.azure.com/operator-namespace"
+	azureDefault   = "DEFAULT_RECONCILE_POLICY"
+)
+
+func azurePolicies() []string { return []string{"manage", "skip", "detach-on-delete"} }
+
+func azureGroupKind() snapshot.GroupKind {
+	return snapshot.GroupKind{Group: "resources.azure.com", Kind: "ResourceGroup"}
+}
+
+// isAzure goes by more than the group: other programs have groups under azure.com too.
+func isAzure(o *Object) bool {
+	return strings.HasSuffix(o.Group, ".azure.com") &&
+		(slices.Contains(o.Finalizers, azureFinalizer) || o.Annotations[azureID] != "" || strings.HasPrefix(o.Version, "v1api"))
+}
+
+type azureResource struct {
+	Spec struct {
+		Owner named `json:"owner,omitzero"`
+	} `json:"spec"`
+}
+
+// azure is Azure Service Operator: each of its objects stands for a resource in Azure.
+func azure() System {
+	return System{
+		Wishes: snapshot.Wishes{
+			Annotations: []string{azureID, azurePolicy, azureHome},
+			Settings:    []snapshot.Setting{{Name: azureDefault, OneOf: azurePolicies()}},
+			Fields:      []snapshot.FieldWish{keep[azureResource](isAzure)},
+		},
+		Teach:  teachAzure,
+		Assess: assessAzure,
+	}
+}
+
+func teachAzure(g *links.Graph) {
+	g.KnowServer(azureFinalizer, "aso-controller", "azureserviceoperator", "azureserviceoperator-controller-manager")
+	for _, o := range filter(g.Objects(), isAzure) {
+		if home := o.Annotations[azureHome]; len(azureOperators(g, o)) == 0 && len(operatorsOf(g, o, azureFinalizer)) > 0 {
+			g.KnowDuty(o, azureFinalizer, links.Duty{Blocked: "it is marked for an operator in namespace " + home + ", and the one that runs ignores it"})
+		}
+	}
+	// A CRD with a conversion webhook is tied to its operator by that, which is firmer.
+	labelled := func(o *Object) bool { return o.Labels["app.kubernetes.io/name"] == "azure-service-operator" }
+	if operators := filter(g.OfKind(snapshot.DeploymentKind), labelled); len(operators) == 1 {
+		for _, crd := range filter(g.OfKind(snapshot.CRDKind), labelled) {
+			if details := crd.Spec().CRD; details == nil || details.Conversion == nil {
+				g.KnowProduct(operators[0], links.Product{Object: crd, Evidence: report.Evidence{Grade: report.Likely, Text: "labelled as Azure Service Operator's"}})
+			}
+		}
+	}
+}
+
+// azureOperators leaves out those of other namespaces than the one that has claimed the object.
+func azureOperators(g *links.Graph, o *Object) []*Object {
+	home := o.Annotations[azureHome]
+	return filter(operatorsOf(g, o, azureFinalizer), func(workload *Object) bool { return home == "" || workload.Namespace == home })
+}
+
+func assessAzure(a *Assessment) {
+	var things []thing
+	destroyed := map[string]External{}
+	for _, o := range filter(a.Graph.Objects(), isAzure) {
+		t := thing{
+			system: "azure", kind: o.Kind, id: a.azureIDOf(o), holder: o, finalizer: azureFinalizer, policy: a.azurePolicyOf(o),
+			spare: say("To keep a resource in Azure, mark it first, and the resource group or parent that holds it:").
+				Run(annotate(o, azurePolicy, "detach-on-delete")...),
+			tend: a.azureTending(o),
+		}
+		if t.id == "" {
+			continue // It was never created in Azure.
+		}
+		things = append(things, t)
+		if entry, decided := a.ifDeleted(t); decided && entry.Settled() == report.Destroyed {
+			destroyed[strings.ToLower(t.id)] = entry
+		}
+	}
+	var overruled groups[*Object, *Object]
+	for _, t := range things {
+		entry, concerned := a.fateOf(t)
+		if parent, inside := azureParent(destroyed, t.id); inside && entry.Fate != report.Destroyed {
+			entry, concerned = t.entry(report.Destroyed, parent.Fate == report.DataUncertain, "Azure deletes it with "+parent.Holder.String()), true
+			entry.Remedy = parent.Remedy
+			if !t.destroys {
+				overruled.add(parent.Holder, t.holder)
+			}
+		}
+		if concerned {
+			if entry.Settled() == report.Destroyed && t.holder.GroupKind == azureGroupKind() {
+				entry.Setting += "; with all that is in it, known here or not"
+			}
+			a.External = append(a.External, entry)
+		}
+	}
+	for parent, children := range overruled.all {
+		a.Ignored = append(a.Ignored, Remark{
+			Subject: parent, Objects: children,
+			Message: fmt.Sprintf("The reconcile-policy of %s spares nothing: Azure deletes %s with all that is in it.", some(children), parent),
+			Remedy:  say("Mark the %s as well:", parent.Kind).Run(annotate(parent, azurePolicy, "detach-on-delete")...),
+		})
+	}
+}
+
+// azureParent finds the outermost destroyed resource whose ID, in any letter case, is a path above this one.
+func azureParent(destroyed map[string]External, id string) (External, bool) {
+	id = strings.ToLower(id)
+	for at := range id {
+		if id[at] != '/' {
+			continue
+		}
+		if parent, found := destroyed[id[:at]]; found {
+			return parent, true
+		}
+	}
+	return External{}, false
+}
+
+// azureIDOf makes do with names for a rendered chart, whose resources have no ID yet.
+func (a *Assessment) azureIDOf(o *Object) string {
+	if !a.rendered() {
+		return o.Annotations[azureID]
+	}
+	fields, _ := fieldsOf[azureResource](o)
+	if group := a.Graph.Find(azureGroupKind().Named(o.Namespace, fields.Spec.Owner.Name)); group != nil {
+		return "resourceGroups/" + group.Name + "/" + o.Name
+	}
+	if o.GroupKind == azureGroupKind() {
+		return "resourceGroups/" + o.Name
+	}
+	return o.Name
+}
+
+// azurePolicyOf mirrors mergeReconcilePolicy in Azure/azure-service-operator (00df211): an unknown value falls to the
+// operator's default, not to the Namespace's.
+func (a *Assessment) azurePolicyOf(o *Object) policy {
+	chosen := func(value, where string) policy {
+		return policy{destroys: value == "manage", setting: "reconcile-policy: " + value + ", " + where}
+	}
+	bearer := o
+	if o.Annotations[azurePolicy] == "" {
+		if bearer = a.Graph.Namespace(o.Namespace); bearer == nil && !a.rendered() {
+			return unread("the reconcile-policy of Namespace " + o.Namespace)
+		}
+	}
+	if bearer != nil && bearer.Annotations[azurePolicy] != "" {
+		value := bearer.Annotations[azurePolicy]
+		if slices.Contains(azurePolicies(), value) {
+			return chosen(value, "on "+bearer.String())
+		}
+		a.ignoreValue(o, bearer, azurePolicy, azurePolicies(), "detach-on-delete")
+	}
+	operators := azureOperators(a.Graph, o)
+	switch value, operator := settingOf(azureDefault, operators...); {
+	case slices.Contains(azurePolicies(), value):
+		return chosen(value, "as "+azureDefault+" of "+operator.String())
+	case value == snapshot.UnreadValue, len(operators) == 0 && !a.rendered():
+		return unread("the operator's " + azureDefault)
+	}
+	return chosen("manage", "the default")
+}
+
+func (a *Assessment) azureTending(o *Object) phrase.Advice {
+	advice := leftInCloud("Azure")
+	if a.atStake(o) {
+		return advice
+	}
+	return advice.
+		Say("Deleting these objects, or their CRDs, is not safe: they hang without the operator, and it destroys them in Azure when it returns.").
+		Say("An operator in another namespace ignores them. To let go of them for good, mark all of them, then delete them, before you uninstall:").
+		Run(annotate(o, azurePolicy, "detach-on-delete")...).
+		Run(command("kubectl", "delete", o)...)
+}

@@ -1,0 +1,129 @@
+package systems
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+func filter[T any](items []T, wanted func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if wanted(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// existing returns the objects of those identities that are there.
+func existing(g *links.Graph, ids ...snapshot.ID) []*Object {
+	var found []*Object
+	for _, id := range ids {
+		if o := g.Find(id); o != nil {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
+// finalizerOf returns the first of an object's finalizers that begins with one of the prefixes, or "".
+func finalizerOf(o *Object, prefixes ...string) string {
+	for _, finalizer := range o.Finalizers {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(finalizer, prefix) }) {
+			return finalizer
+		}
+	}
+	return ""
+}
+
+// operatorsOf lists the workloads that clear one of an object's finalizers.
+func operatorsOf(g *links.Graph, o *Object, finalizer string) []*Object {
+	var workloads []*Object
+	for _, c := range g.ServersOf(o, finalizer).Controllers {
+		workloads = append(workloads, c.Workload)
+	}
+	return workloads
+}
+
+// settingOf returns a wished flag or variable from the first of the workloads that sets it.
+func settingOf(name string, workloads ...*Object) (value string, setOn *Object) {
+	for _, workload := range workloads {
+		if pod := workload.Spec().Pod; pod != nil {
+			for _, container := range pod.Containers {
+				if value = container.Settings[name]; value != "" {
+					return value, workload
+				}
+			}
+		}
+	}
+	return "", nil
+}
+
+// knowProducts says that a custom resource's operator made the objects for it.
+func knowProducts(g *links.Graph, maker *Object, objects []*Object, how string) {
+	evidence := report.Evidence{Grade: report.Proven, Text: how + " " + maker.String()}
+	for _, o := range objects {
+		g.KnowProduct(maker, links.Product{Object: o, Evidence: evidence})
+	}
+}
+
+// deletes is the duty of an operator that deletes the objects and does not wait for them.
+func deletes(title string, objects []*Object) links.Duty {
+	if len(objects) == 0 {
+		return links.Duty{}
+	}
+	return links.Duty{Stages: []links.Stage{{Title: title, Objects: objects, NoWait: true}}}
+}
+
+func say(format string, args ...any) phrase.Advice { return phrase.Advice{}.Say(format, args...) }
+
+// command is a program's verb applied to one object: "kubectl annotate KIND/NAME -n NAMESPACE ARGS".
+func command(program, verb string, o *Object, args ...string) []string {
+	words := []string{program, verb, strings.TrimSuffix(strings.ToLower(o.Kind)+"."+o.Group, ".") + "/" + o.Name}
+	if o.Namespace != "" {
+		words = append(words, "-n", o.Namespace)
+	}
+	return append(words, args...)
+}
+
+func annotate(o *Object, key, value string) []string {
+	return command("kubectl", "annotate", o, "--overwrite", key+"="+value)
+}
+
+func patch(o *Object, merge string) []string {
+	return command("kubectl", "patch", o, "--type=merge", "-p", merge)
+}
+
+const noFinalizers = `{"metadata":{"finalizers":null}}`
+
+// groups collects items under keys, and remembers the order in which the keys came.
+type groups[K comparable, V any] struct {
+	keys  []K
+	items map[K][]V
+}
+
+func (g *groups[K, V]) add(key K, item V) {
+	if g.items == nil {
+		g.items = map[K][]V{}
+	}
+	if g.items[key] == nil {
+		g.keys = append(g.keys, key)
+	}
+	g.items[key] = append(g.items[key], item)
+}
+
+func (g *groups[K, V]) all(yield func(K, []V) bool) {
+	for _, key := range g.keys {
+		if !yield(key, g.items[key]) {
+			return
+		}
+	}
+}
+
+// some names a few of the objects, for a sentence.
+func some(objects []*Object) string { return phrase.List(phrase.Each(objects), 2) }

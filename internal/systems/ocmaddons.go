@@ -1,0 +1,69 @@
+package systems
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	addOnLabel = ocm + "/addon-name"
+	orphanMark = "addon." + ocm + "/deletion-orphan"
+)
+
+func misusedPreDelete(id snapshot.ID) idleSetting {
+	return idleSetting{
+		fmt.Sprintf("addon-pre-delete does not spare %s: it makes a Job or Pod a pre-delete hook, and does nothing on other kinds.", id),
+		"The annotation that orphans is " + orphanMark + ".",
+	}
+}
+
+// checkTemplates finds what the templates of departing add-ons try in vain to spare.
+func (a *Assessment) checkTemplates() {
+	for _, template := range a.Graph.OfKind(templateKind()) {
+		fields, _ := fieldsOf[addOnTemplate](template)
+		spec := &fields.Spec.AgentSpec
+		works := filter(a.Graph.OfKind(workKind()), func(work *Object) bool {
+			return work.Labels[addOnLabel] == fields.Spec.AddOnName && fields.Spec.AddOnName != "" && a.Fates.Doomed(work)
+		})
+		addOn := a.Graph.Find(ocmKind("addon", "ClusterManagementAddOn").Named("", fields.Spec.AddOnName))
+		imagined := a.rendered() && addOn != nil
+		if len(works) == 0 && !imagined {
+			continue
+		}
+		if chosen := spec.DeleteOption.PropagationPolicy; slices.Contains([]string{"Orphan", "SelectivelyOrphan"}, chosen) {
+			a.Ignored = append(a.Ignored, Remark{
+				Subject: template, Objects: append([]*Object{template}, works...),
+				Message: fmt.Sprintf("deleteOption %s on %s has no effect: it is never copied to the add-on's ManifestWorks.", chosen, template),
+				Remedy:  say("Annotate each manifest that must stay with %s, and wait for the works to get their orphaning rule.", orphanMark),
+			})
+		}
+		if imagined {
+			a.followTemplate(addOn, template, spec)
+		}
+	}
+}
+
+// followTemplate stands in for the works that a rendered chart's add-on would have.
+func (a *Assessment) followTemplate(addOn, template *Object, spec *workSpec) {
+	for _, manifest := range spec.Workload.Manifests {
+		id, marks := manifest.id(), manifest.Metadata.Annotations
+		t := thing{
+			system: ocmSystem, kind: id.Kind, id: id.Path(), location: "each cluster with the add-on", holder: addOn,
+			policy: destroys("no deletion-orphan annotation, in " + template.String()),
+			spare:  say("To keep an add-on's object, annotate its manifest with %s.", orphanMark),
+			tend:   say("They keep running, and no work manages them."),
+		}
+		switch {
+		case manifest.isHook():
+			continue
+		case bool(marks.Orphan):
+			t.policy = spares("deletion-orphan, in " + template.String())
+		case bool(marks.PreDelete) && a.Fates.Doomed(addOn):
+			idle := misusedPreDelete(id)
+			a.Ignored = append(a.Ignored, Remark{Subject: template, Objects: []*Object{template}, Message: idle.message, Remedy: say("%s", idle.remedy)})
+		}
+		a.follow(t)
+	}
+}

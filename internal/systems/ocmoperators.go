@@ -1,0 +1,149 @@
+package systems
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	hubFinalizer        = "operator." + ocm + "/cluster-manager-cleanup"
+	klusterletFinalizer = "operator." + ocm + "/klusterlet-cleanup"
+	keepCRDsFlag        = "--skip-remove-crds"
+)
+
+func clusterManagerKind() snapshot.GroupKind { return ocmKind("operator", "ClusterManager") }
+func klusterletKind() snapshot.GroupKind     { return ocmKind("operator", "Klusterlet") }
+
+// installation is a ClusterManager or a Klusterlet.
+type installation struct {
+	Spec struct {
+		Namespace    string `json:"namespace,omitempty"`
+		DeployOption struct {
+			Mode string `json:"mode,omitempty"`
+		} `json:"deployOption,omitzero"`
+		Registration struct {
+			FeatureGates []featureGate `json:"featureGates,omitempty"`
+		} `json:"registrationConfiguration,omitzero"`
+	} `json:"spec"`
+	Status struct {
+		Related []resourceName `json:"relatedResources,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+type featureGate struct {
+	Feature string `json:"feature"`
+	Mode    string `json:"mode,omitempty"`
+}
+
+// hosted installations keep most of their objects in another cluster.
+func (i *installation) hosted() bool { return strings.HasSuffix(i.Spec.DeployOption.Mode, "Hosted") }
+
+func cleanupDisabledBy(g *links.Graph) *Object {
+	for _, manager := range g.OfKind(clusterManagerKind()) {
+		fields, _ := fieldsOf[installation](manager)
+		if !fields.hosted() && slices.ContainsFunc(fields.Spec.Registration.FeatureGates, func(gate featureGate) bool {
+			return gate.Feature == "ResourceCleanup" && gate.Mode != "Enable"
+		}) {
+			return manager
+		}
+	}
+	return nil
+}
+
+// made lists what the operator has made for a ClusterManager or Klusterlet, with the namespaces that it fills.
+func (i *installation) made(g *links.Graph, o *Object, namespaces ...string) []*Object {
+	if i.hosted() {
+		return existing(g, snapshot.NamespaceKind.Named("", o.Name))
+	}
+	var ids []snapshot.ID
+	for _, name := range namespaces {
+		ids = append(ids, snapshot.NamespaceKind.Named("", name))
+	}
+	for _, related := range i.Status.Related {
+		if t, served := snapshot.FindType(g.Snapshot.Types, strings.TrimSuffix(related.Resource+"."+related.Group, ".")); served && t.Group == related.Group {
+			ids = append(ids, t.Named(related.Namespace, related.Name))
+		}
+	}
+	label := ocm + "/created-by-" + strings.ToLower(o.Kind)
+	objects := append(existing(g, ids...), filter(g.Objects(), func(made *Object) bool { return made.Labels[label] == o.Name && len(made.Owners) == 0 })...)
+	links.Sort(objects)
+	return slices.Compact(objects)
+}
+
+func isCRD(o *Object) bool    { return o.GroupKind == snapshot.CRDKind }
+func isNotCRD(o *Object) bool { return !isCRD(o) }
+
+// teachInstallations mirrors the clean functions under pkg/operator in open-cluster-management-io/ocm (00f84c3).
+func teachInstallations(g *links.Graph) {
+	g.KnowServer(hubFinalizer, "cluster-manager", "registration-operator")
+	g.KnowServer(klusterletFinalizer, "klusterlet", "registration-operator")
+	for _, manager := range g.OfKind(clusterManagerKind()) {
+		fields, _ := fieldsOf[installation](manager)
+		made := fields.made(g, manager, "open-cluster-management-hub")
+		knowProducts(g, manager, made, "made for")
+		var duty links.Duty
+		if keepsCRDs, _ := settingOf(keepCRDsFlag, operatorsOf(g, manager, hubFinalizer)...); keepsCRDs != "true" && !fields.hosted() {
+			duty.Stages = hubCRDStages(g, made)
+		}
+		duty.Stages = append(duty.Stages, deletes("the hub's controllers, webhooks and RBAC", filter(made, isNotCRD)).Stages...)
+		g.KnowDuty(manager, hubFinalizer, duty)
+	}
+	klusterlets := g.OfKind(klusterletKind())
+	for _, klusterlet := range klusterlets {
+		fields, _ := fieldsOf[installation](klusterlet)
+		namespaces := []string{cmp.Or(fields.Spec.Namespace, "open-cluster-management-agent")}
+		if len(klusterlets) == 1 {
+			namespaces = append(namespaces, "open-cluster-management-agent-addon")
+		}
+		made := fields.made(g, klusterlet, namespaces...)
+		knowProducts(g, klusterlet, made, "made for")
+		g.KnowDuty(klusterlet, klusterletFinalizer, deletes("the agents, their RBAC and their namespaces", filter(made, isNotCRD)))
+	}
+}
+
+func hubCRDStages(g *links.Graph, made []*Object) []links.Stage {
+	var stages []links.Stage
+	rest := filter(made, func(o *Object) bool { return isCRD(o) && strings.HasSuffix(o.Name, "."+ocm) })
+	for _, kind := range []snapshot.GroupKind{addOnKind(), workKind(), managedClusterKind(), workSetKind()} {
+		if crd := g.CRDOf(kind); crd != nil {
+			title := fmt.Sprintf("the %s CRD, with %s", kind.Kind, phrase.Count(len(g.Instances(crd)), "instance"))
+			stages = append(stages, links.Stage{Title: title, Objects: []*Object{crd}})
+			rest = slices.DeleteFunc(rest, func(o *Object) bool { return o == crd })
+		}
+	}
+	if len(rest) > 0 {
+		stages = append(stages, links.Stage{Title: "the hub's other CRDs", Objects: rest})
+	}
+	return stages
+}
+
+// checkPendingInstallations tells what the operator will take once a reinstall brings it back.
+func (a *Assessment) checkPendingInstallations() {
+	for _, o := range slices.Concat(a.Graph.OfKind(clusterManagerKind()), a.Graph.OfKind(klusterletKind())) {
+		finalizer := finalizerOf(o, hubFinalizer, klusterletFinalizer)
+		if !slices.ContainsFunc(a.Fates.Of(o).Holds, func(h simulate.Hold) bool { return h.Finalizer == finalizer && h.Kind == simulate.ControllerGone }) {
+			continue
+		}
+		remark := Remark{
+			Subject: o, Objects: []*Object{o},
+			Message: fmt.Sprintf("A reinstall brings back the operator, which then finishes deleting %s and leaves the new release without one.", o),
+			Remedy: say("To keep what runs, free the %s after the uninstall and before any reinstall:", o.Kind).Run(patch(o, noFinalizers)...).
+				Say("To remove it all, delete the %s before you uninstall. To see what that takes:", o.Kind).Run(command("audit", "delete", o)...),
+		}
+		for _, stage := range a.Graph.Duty(o, finalizer).Stages {
+			detail := "it deletes " + stage.Title
+			if stage.Objects[0] == a.Graph.CRDOf(workKind()) && len(a.Graph.OfKind(workKind())) > 0 {
+				detail += ", and so their workloads on the managed clusters"
+			}
+			remark.Details = append(remark.Details, detail)
+		}
+		a.Reinstall = append(a.Reinstall, remark)
+	}
+}
