@@ -44,6 +44,9 @@ type Scope struct {
 	Only []string `json:"only,omitempty"`
 	// Targets are the objects that were named for deletion.
 	Targets []ID `json:"targets,omitempty"`
+	// All is true when the releases are all those of Namespace, and AllNamespaces when they are all of the cluster.
+	All           bool `json:"all,omitempty"`
+	AllNamespaces bool `json:"allNamespaces,omitempty"`
 	// Everything is true when details were read for the whole cluster, so that any question can be answered.
 	Everything bool `json:"everything,omitempty"`
 	// Rendered is true when no cluster was read: the objects are those that a chart would make.

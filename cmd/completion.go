@@ -1,0 +1,172 @@
+package cmd
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/audit/audit/internal/gate"
+	"github.com/audit/audit/internal/render"
+	"github.com/audit/audit/internal/rules"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/suggest"
+)
+
+// completionTimeout is how long a Tab may wait for a cluster.
+const completionTimeout = 3 * time.Second
+
+func shells() []string { return []string{"bash", "zsh", "fish", "powershell"} }
+
+func (a *app) completionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion SHELL",
+		Short: "Print the completion script for a shell",
+		Long: `Prints the script that completes commands, flags, release names, namespaces,
+contexts, rules and formats in bash, zsh, fish or powershell.
+
+As a Helm plugin it needs no script. As a kubectl plugin it needs a link to the
+program on PATH, named ` + kubectlCompleter + ".",
+		Example: `  # bash, with the bash-completion package
+  audit completion bash >> ~/.bash_completion
+
+  # zsh
+  audit completion zsh > "${fpath[1]}/_audit"
+
+  # fish
+  audit completion fish > ~/.config/fish/completions/audit.fish
+
+  # PowerShell
+  audit completion powershell | Out-String | Invoke-Expression`,
+		Args:      atMost(1),
+		ValidArgs: shells(),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usagef("name a shell: %s", suggest.List(shells()))
+			}
+			switch shell, err := suggest.OneOf("shell", args[0], shells()); shell {
+			case "bash":
+				return command.Root().GenBashCompletionV2(a.stdout, true)
+			case "zsh":
+				return command.Root().GenZshCompletion(a.stdout)
+			case "fish":
+				return command.Root().GenFishCompletion(a.stdout, true)
+			case "powershell":
+				return command.Root().GenPowerShellCompletionWithDesc(a.stdout)
+			default:
+				return err
+			}
+		},
+	}
+}
+
+func completeFlag(command *cobra.Command, name string, complete cobra.CompletionFunc) {
+	if err := command.RegisterFlagCompletionFunc(name, complete); err != nil {
+		panic(err) // No such flag: a bug that every test would show.
+	}
+}
+
+// offer leaves out what does not begin as typed, and what could not be one word on a line.
+func offer(words []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return slices.DeleteFunc(words, func(word string) bool {
+		name, _, _ := strings.Cut(word, "\t")
+		return !strings.HasPrefix(name, typed) || render.Clean(name) != name
+	}), cobra.ShellCompDirectiveNoFileComp
+}
+
+func oneOf[T ~string](choices []T) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return offer(prefixed("", choices), typed)
+	}
+}
+
+func prefixed[T ~string](prefix string, choices []T) []string {
+	var words []string
+	for _, choice := range choices {
+		words = append(words, prefix+string(choice))
+	}
+	return words
+}
+
+func completeRules(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	var words []string
+	for _, rule := range rules.Docs() {
+		words = append(words, cobra.CompletionWithDesc(rule.Name, rule.Summary))
+	}
+	return offer(words, typed)
+}
+
+func completeSeverity(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if rule, _, found := strings.Cut(typed, "="); found {
+		return offer(prefixed(rule+"=", gate.Severities()), typed)
+	}
+	words, directive := offer(ruleNames(), typed)
+	for i := range words {
+		words[i] += "="
+	}
+	return words, directive | cobra.ShellCompDirectiveNoSpace
+}
+
+func completeOutput(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if strings.Contains(typed, "=") {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return offer(prefixed("", render.Formats()), typed)
+}
+
+func (c *clusterFlags) completeContexts(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	kubeconfig, err := c.loadingRules().Load()
+	if err != nil {
+		return offer(nil, typed)
+	}
+	return offer(contextNames(kubeconfig), typed)
+}
+
+func (c *clusterFlags) completeNamespaces(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return offer(c.ask(command, func(ctx context.Context, cluster *connection) ([]string, error) {
+		return cluster.scanner.Namespaces(ctx)
+	}), typed)
+}
+
+func (s *source) completeReleases(command *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return offer(slices.DeleteFunc(s.releaseNames(command), func(name string) bool { return slices.Contains(given, name) }), typed)
+}
+
+func (s *source) releaseNames(command *cobra.Command) (names []string) {
+	if s.replay == "" {
+		return s.cluster.ask(command, func(ctx context.Context, cluster *connection) ([]string, error) {
+			store, err := s.store()
+			if err != nil {
+				return nil, err
+			}
+			return cluster.scanner.ReleaseNames(ctx, cluster.namespace, store)
+		})
+	}
+	if s.replay == "-" {
+		return nil
+	}
+	snap, err := readInput(s.app, "snapshot", s.replay, snapshot.Read)
+	if err != nil {
+		return nil
+	}
+	for _, release := range snap.Releases {
+		if release.Namespace == s.replayNamespace(snap) {
+			names = append(names, release.Name)
+		}
+	}
+	return names
+}
+
+// ask gives nothing on any error: a prompt is no place for one.
+func (c *clusterFlags) ask(command *cobra.Command, question func(context.Context, *connection) ([]string, error)) []string {
+	cluster, err := c.connect(nil)
+	if err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
+	defer cancel()
+	answer, _ := question(ctx, cluster)
+	return answer
+}

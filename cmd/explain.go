@@ -1,0 +1,56 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/audit/audit/internal/render"
+	"github.com/audit/audit/internal/rules"
+	"github.com/audit/audit/internal/suggest"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "explain [RULE]",
+		Short: "Say what a finding means, and what to do",
+		Long:  "Says what a rule's findings mean and how to cure them, or lists the rules.",
+		Example: `  # Every rule, with its severity
+  audit explain
+
+  # One rule
+  audit explain crd-deletes-resources`,
+		Args: atMost(1),
+		RunE: a.explain,
+		ValidArgsFunction: func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return cobra.NoFileCompletions(command, args, typed)
+			}
+			return completeRules(command, args, typed)
+		},
+	}
+	addColourFlag(command)
+	addConfigFlag(command)
+	return command
+}
+
+func (a *app) explain(command *cobra.Command, args []string) error {
+	// The list of rules is what mends a mistyped one, so a broken configuration must not withhold it.
+	if err := a.configure(command); err != nil {
+		a.warnf("%v", err)
+	}
+	if len(args) == 0 {
+		return render.RuleList(a.stdout, rules.Docs(), a.terminalOptions())
+	}
+	name, err := suggest.OneOf("rule", args[0], ruleNames())
+	if _, unlike := errors.AsType[*suggest.UnknownError](err); unlike {
+		return fmt.Errorf("%w: %q lists them", err, a.name+" explain")
+	} else if err != nil {
+		return err
+	}
+	rule := rules.Docs()[slices.Index(ruleNames(), name)]
+	rule.Meaning, rule.Cure = a.asCalled(rule.Meaning), a.asCalled(rule.Cure)
+	return render.Rule(a.stdout, rule, a.terminalOptions())
+}

@@ -1,0 +1,85 @@
+package cmd
+
+import (
+	"reflect"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// sectionAnnotation holds the heading under which the help lists a flag.
+const sectionAnnotation = "section"
+
+// addFlags gives the command the flags that bind declares, under a heading of the help.
+func addFlags(command *cobra.Command, heading string, bind func(*pflag.FlagSet)) {
+	section := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+	section.SortFlags = false
+	bind(section)
+	section.VisitAll(func(flag *pflag.Flag) {
+		flag.Annotations = map[string][]string{sectionAnnotation: {heading}}
+	})
+	command.Flags().SortFlags = false
+	command.Flags().AddFlagSet(section)
+}
+
+// hide keeps flags out of the help and of completion.
+func hide(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		flags.Lookup(name).Hidden = true
+	}
+}
+
+// acceptUnused takes the options of Helm or kubectl that change no fate, so that a user need swap only one word.
+func acceptUnused(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		flags.String(name, "", "")
+	}
+	hide(flags, names...)
+}
+
+// spellings gives a flag's name for each other spelling of it.
+func spellings() map[string]string {
+	names := map[string]string{"colour": "color"}
+	for _, s := range helmSpellings() {
+		if s.helm != s.flag {
+			names[s.helm] = s.flag
+		}
+	}
+	return names
+}
+
+func otherSpellings() func(*pflag.FlagSet, string) pflag.NormalizedName {
+	names := spellings()
+	return func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if ours, found := names[name]; found {
+			name = ours
+		}
+		return pflag.NormalizedName(name)
+	}
+}
+
+// choice is a flag that takes one of some words, each of which stands for a value.
+type choice[T any] struct {
+	target *T
+	parse  func(word string) (T, error)
+	word   string
+}
+
+func (c *choice[T]) Set(word string) (err error) {
+	c.word = word
+	*c.target, err = c.parse(word)
+	return err
+}
+
+func (c *choice[T]) String() string { return c.word }
+func (c *choice[T]) Type() string   { return reflect.TypeFor[T]().Kind().String() }
+
+// atMost limits a command's arguments.
+func atMost(count int) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > count {
+			return usagef("unexpected argument %q", args[count])
+		}
+		return nil
+	}
+}

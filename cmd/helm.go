@@ -1,0 +1,130 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/config"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/suggest"
+)
+
+const (
+	helmSection = "Helm's"
+	// helmTimeout is far above what "helm version" takes, and still ends a wrapper that hangs.
+	helmTimeout = 10 * time.Second
+)
+
+// helmFlags are the flags of "helm uninstall" that change fates, and the version of Helm.
+type helmFlags struct {
+	app   *app
+	given report.Options
+}
+
+func (a *app) addHelmFlags(command *cobra.Command) *helmFlags {
+	h := &helmFlags{app: a}
+	addFlags(command, helmSection, func(flags *pflag.FlagSet) {
+		bindCascade(flags, &h.given.Cascade, parseCascade)
+		flags.BoolVar(&h.given.NoHooks, "no-hooks", false, "run no delete hooks")
+		flags.BoolVar(&h.given.KeepHistory, "keep-history", false, "keep the release's records")
+		flags.VarPF(&choice[bool]{target: &h.given.Wait, parse: parseWait}, "wait", "",
+			"wait until the objects are gone; Helm 4's --wait=watcher, legacy and hookOnly work too").NoOptDefVal = "true"
+		flags.String("helm-version", "", "follow this Helm `VERSION`, such as 3.19 or 4.3 (default: that of $HELM_BIN, else of helm on PATH, else 3)")
+		flags.Bool("dry-run", false, "")
+		flags.Duration("timeout", 0, "")
+		hide(flags, "dry-run", "timeout")
+		acceptUnused(flags, "description")
+	})
+	completeFlag(command, "cascade", oneOf(cascades()))
+	completeFlag(command, "wait", oneOf(waitStrategies()))
+	completeFlag(command, "helm-version", oneOf([]string{"3", "4.2", "4.3"}))
+	return h
+}
+
+func cascades() []report.Cascade {
+	return []report.Cascade{report.Background, report.Foreground, report.Orphan}
+}
+
+func parseCascade(word string) (report.Cascade, error) {
+	return suggest.OneOf("policy", word, cascades())
+}
+
+func bindCascade(flags *pflag.FlagSet, target *report.Cascade, parse func(string) (report.Cascade, error)) {
+	*target = report.Background
+	flags.Var(&choice[report.Cascade]{target: target, parse: parse, word: string(*target)}, "cascade",
+		"the `POLICY` for dependents: background, foreground or orphan")
+}
+
+func waitStrategies() []string { return []string{"watcher", "legacy", "hookOnly"} }
+
+// parseWait takes Helm 3's true and false, and Helm 4's strategies.
+func parseWait(word string) (bool, error) {
+	if waits, err := strconv.ParseBool(word); err == nil {
+		return waits, nil
+	}
+	strategy, err := suggest.OneOf("strategy", word, waitStrategies())
+	return strategy != "hookOnly", err
+}
+
+// start asks Helm for its version while the caller reads the cluster. Call the result once, for the options.
+func (h *helmFlags) start(ctx context.Context) func() (report.Options, error) {
+	done := inBackground(func() (report.Options, error) {
+		options := h.given
+		options.HelmVersion, options.HelmVersionFrom = h.app.helmVersion(ctx)
+		return options, nil
+	})
+	return func() (report.Options, error) {
+		result := <-done
+		return result.value, cmp.Or(result.err, ctx.Err())
+	}
+}
+
+func (a *app) helmVersion(ctx context.Context) (version, from string) {
+	if a.settings.HelmVersion != "" {
+		return a.settings.HelmVersion, "--helm-version"
+	}
+	if program := a.env["HELM_BIN"]; program != "" {
+		version, err := a.askHelm(ctx, program)
+		if err == nil {
+			return version, "$HELM_BIN"
+		}
+		if ctx.Err() == nil {
+			a.warnf("cannot tell the version of $HELM_BIN (%s): %v; --helm-version sets it", program, err)
+		}
+	}
+	version, err := a.askHelm(ctx, "helm")
+	if err == nil {
+		return version, "helm on PATH"
+	}
+	if !errors.Is(err, exec.ErrNotFound) && ctx.Err() == nil {
+		a.warnf("cannot tell the version of helm on PATH: %v; --helm-version sets it", err)
+	}
+	return "3", "default"
+}
+
+func (a *app) askHelm(ctx context.Context, program string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, helmTimeout)
+	defer cancel()
+	helm := exec.CommandContext(ctx, program, "version", "--short")
+	helm.Env = append([]string{}, a.process.Env...)
+	helm.WaitDelay = time.Second
+	output, err := helm.Output()
+	switch {
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("it gave no answer within %s", helmTimeout)
+	case err != nil:
+		return "", err
+	}
+	// A version manager's wrapper may print lines of its own first.
+	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	return config.ParseHelmVersion(lines[len(lines)-1])
+}

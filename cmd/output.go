@@ -1,0 +1,195 @@
+package cmd
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/config"
+	"github.com/audit/audit/internal/gate"
+	"github.com/audit/audit/internal/render"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/rules"
+	"github.com/audit/audit/internal/suggest"
+)
+
+// reporter puts a report through the gate, writes it in every format asked for, and gives the exit code.
+// A command calls prepare before it starts work, and report or overview at the end.
+type reporter struct {
+	app *app
+	why []string
+	// sourceRoot is the chart's folder, for SARIF.
+	sourceRoot string
+}
+
+// addReporter gives the command the flags of the gate and of the output.
+func (a *app) addReporter(command *cobra.Command) *reporter {
+	r := &reporter{app: a}
+	addFlags(command, gateSection, func(flags *pflag.FlagSet) {
+		flags.String("fail-on", string(report.Critical), "exit 2 on a finding at or above this `LEVEL`: "+suggest.List(gate.Levels()))
+		flags.Bool("allow-incomplete", false, "don't exit 3 on what could not be read")
+		flags.StringSlice("ignore", nil, "waive `RULE[:OBJECT]`, where OBJECT is KIND/NAME or KIND/NAMESPACE/NAME (repeatable)")
+		flags.StringSlice("severity", nil, "regrade a rule: `RULE=LEVEL` (repeatable)")
+	})
+	addFlags(command, outputSection, func(flags *pflag.FlagSet) {
+		flags.StringArrayP("output", "o", nil, "write `FORMAT[=FILE]` (repeatable): "+suggest.List(render.Formats()))
+		flags.StringArrayVar(&r.why, "why", nil, "print only why `KIND/NAME` goes or stays (repeatable)")
+		flags.String("sarif-file", "", "the repository's `FILE` at which SARIF points for objects of the cluster")
+	})
+	addColourFlag(command)
+	addConfigFlag(command)
+	completeFlag(command, "fail-on", oneOf(gate.Levels()))
+	completeFlag(command, "ignore", completeRules)
+	completeFlag(command, "severity", completeSeverity)
+	completeFlag(command, "output", completeOutput)
+	return r
+}
+
+func addColourFlag(command *cobra.Command) {
+	addFlags(command, outputSection, func(flags *pflag.FlagSet) {
+		flags.String("color", string(config.ColourAuto), "`WHEN` to use colour: "+suggest.List(config.Colours()))
+	})
+	completeFlag(command, "color", oneOf(config.Colours()))
+}
+
+func addConfigFlag(command *cobra.Command) {
+	command.Flags().String("config", "", "the configuration `FILE` (default: .audit.yaml)")
+}
+
+// addSystemsFlag is for commands that pass settings.NoSystems on to the audit.
+func addSystemsFlag(command *cobra.Command) {
+	command.Flags().Bool("no-systems", false, "use no knowledge of particular operators")
+}
+
+// prepare loads the settings, and checks where the output is to go. The files are others that the command uses.
+func (r *reporter) prepare(command *cobra.Command, files ...string) error {
+	if err := r.app.configure(command); err != nil {
+		return err
+	}
+	for _, query := range r.why {
+		if err := render.CheckQuery(query); err != nil {
+			return usagef("--why: %w", err)
+		}
+	}
+	for _, output := range r.app.settings.Outputs {
+		format := render.Format(output.Format)
+		if output.File != "" {
+			if err := checkDestination(output.File, append(files, r.app.settings.File)...); err != nil {
+				return err
+			}
+		} else if len(r.why) > 0 && command.Flags().Changed("output") && format != render.Table && format != render.Wide {
+			return usagef("--why and -o %s both want standard output: write -o %[1]s=FILE", format)
+		}
+	}
+	return nil
+}
+
+// report ends a command with one report.
+func (r *reporter) report(ctx context.Context, result *report.Report, from *reading) error {
+	policy := r.app.settings.Gate
+	policy.Apply(result, r.facts(from))
+	r.finish(result)
+	write := func(w io.Writer, format render.Format, options render.Options) error {
+		return render.Report(w, result, format, options)
+	}
+	show := write
+	if len(r.why) > 0 {
+		show = func(w io.Writer, _ render.Format, options render.Options) error {
+			return explainObjects(w, r.why, result, from.snapshot.Types, options)
+		}
+	}
+	if err := r.write(ctx, show, write); err != nil {
+		return err
+	}
+	return exitWith(policy.Judge(result))
+}
+
+// overview ends a command with the reports of many releases.
+func (r *reporter) overview(ctx context.Context, result *report.Overview, from *reading) error {
+	policy := r.app.settings.Gate
+	policy.ApplyAll(result, r.facts(from))
+	r.finish(result.Reports...)
+	write := func(w io.Writer, format render.Format, options render.Options) error {
+		return render.Overview(w, result, format, options)
+	}
+	if err := r.write(ctx, write, write); err != nil {
+		return err
+	}
+	return exitWith(policy.Judge(result.Reports...))
+}
+
+func (r *reporter) facts(from *reading) gate.Facts {
+	return gate.Facts{Rules: rules.Docs(), Types: from.snapshot.Types, Namespace: from.namespace, Now: r.app.process.Now()}
+}
+
+// finish fits the remedies to how the program was called, and explains an --ignore that has missed.
+func (r *reporter) finish(reports ...*report.Report) {
+	for _, result := range reports {
+		for i := range result.Findings {
+			finding := &result.Findings[i]
+			finding.Remedy = r.app.asCalled(finding.Remedy)
+			missed := finding.Waiver == nil && finding.Subject != "" &&
+				slices.ContainsFunc(r.app.settings.Gate.Waivers, func(w gate.Waiver) bool {
+					return w.Rule == finding.Rule && w.Reason == config.IgnoreReason
+				})
+			if missed {
+				r.app.warnf("--ignore does not cover a finding of %s: name all of its objects, or its subject, %s",
+					finding.Rule, finding.Subject)
+			}
+		}
+	}
+}
+
+type renderFunc func(io.Writer, render.Format, render.Options) error
+
+// write keeps standard output for last, and in one piece: after any error or panic it holds no report.
+func (r *reporter) write(ctx context.Context, toStdout, toFile renderFunc) error {
+	outputs, format := r.app.settings.Outputs, render.Table
+	if i := slices.IndexFunc(outputs, func(o config.Output) bool { return o.File == "" }); i >= 0 {
+		format = render.Format(outputs[i].Format)
+	}
+	var shown bytes.Buffer
+	if err := toStdout(&shown, format, r.options(r.app.terminalOptions())); err != nil {
+		return err
+	}
+	for _, output := range outputs {
+		if output.File == "" {
+			continue
+		}
+		write := func(w io.Writer) error { return toFile(w, render.Format(output.Format), r.options(render.Options{})) }
+		if err := r.app.writeFile(ctx, output.File, reportMode, write); err != nil {
+			return fmt.Errorf("the %s report: %w", output.Format, err)
+		}
+	}
+	_, err := shown.WriteTo(interruptibleWriter{ctx, r.app.stdout})
+	return err
+}
+
+func (r *reporter) options(options render.Options) render.Options {
+	settings := r.app.settings
+	options.Rules, options.ToolVersion = rules.Docs(), r.app.version()
+	options.SourceRoot, options.SARIFFile = r.sourceRoot, settings.SARIFFile
+	if settings.Gate.FailOn != gate.Never {
+		options.FailOn = settings.Gate.FailOn
+	}
+	return options
+}
+
+// terminalOptions is the width and colour of standard output. Into a pipe the width is fixed, so that the same
+// snapshot gives the same bytes.
+func (a *app) terminalOptions() render.Options {
+	options := render.Options{Width: terminalWidth(a.process.Stdout)}
+	isTerminal := options.Width > 0
+	if columns, err := strconv.Atoi(a.env["COLUMNS"]); isTerminal && err == nil && columns > 0 {
+		options.Width = columns
+	}
+	options.Colour = a.settings.Colour == config.ColourAlways ||
+		a.settings.Colour != config.ColourNever && isTerminal && a.env["NO_COLOR"] == "" && a.env["TERM"] != "dumb"
+	return options
+}

@@ -1,0 +1,171 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/config"
+	"github.com/audit/audit/internal/render"
+	"github.com/audit/audit/internal/rules"
+	"github.com/audit/audit/internal/suggest"
+)
+
+const (
+	programName = "audit"
+	// kubectlCompleter is the program that kubectl runs to complete "kubectl audit". A link by that name serves.
+	kubectlCompleter = "kubectl_complete-" + programName
+)
+
+// commands is every command, in the order of the help.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.uninstallCommand(),
+		a.deleteCommand(),
+		a.explainCommand(),
+		a.completionCommand(),
+		a.versionCommand(),
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   programName + " COMMAND",
+		Short: "Say what helm uninstall will delete, before it does",
+		Long: `Says what "helm uninstall" will delete, what will hang, what it leaves behind
+and which data dies or survives. It only reads: it never changes a cluster.
+
+Exit codes:
+  0  nothing reaches --fail-on
+  1  an error; there is no report
+  2  a finding reaches --fail-on
+  3  something could not be read that could hide such a finding`,
+		Example: `  # What would "helm uninstall web -n shop" do?
+  audit uninstall web -n shop
+
+  # Which releases of this cluster are dangerous to remove?
+  audit uninstall -A`,
+		Annotations:        map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
+		Args:               cobra.ArbitraryArgs,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE:               a.runRoot,
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		CompletionOptions:  cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	helmDebug, _ := strconv.ParseBool(a.env["HELM_DEBUG"])
+	root.PersistentFlags().BoolVar(&a.debug, "debug", false, "say on stderr which settings and cluster are used")
+	a.debug = helmDebug
+	root.Flags().Bool("version", false, "print the version")
+	// Cobra must know that this takes no value, or it would take the command that follows it for one.
+	root.Flags().Bool(insecureFlag, false, "")
+	hide(root.Flags(), insecureFlag)
+
+	root.AddCommand(a.commands()...)
+	root.SetGlobalNormalizationFunc(otherSpellings())
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetHelpFunc(func(command *cobra.Command, _ []string) { a.stdout.print(a.help(command)) })
+	return root
+}
+
+// runRoot exits 0 only when it is called bare, so that a script which has lost its command does not pass a gate.
+func (a *app) runRoot(root *cobra.Command, args []string) error {
+	switch {
+	case len(args) > 0:
+		var names []string
+		for _, command := range a.commands() {
+			names = append(names, command.Name())
+		}
+		return usageError{suggest.Unknown("command", args[0], names)}
+	case root.Flags().Changed("version"):
+		a.stdout.print(a.versionLine())
+		return nil
+	case len(a.process.Args) > 1:
+		return usagef("no command is given")
+	default:
+		return root.Help()
+	}
+}
+
+func (a *app) execute(ctx context.Context) error {
+	// Never nil, or cobra would read os.Args.
+	args := append([]string{}, a.process.Args[1:]...)
+	if calledAs(a.process.Args[0]) == kubectlCompleter {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetIn(a.process.Stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.process.Stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if a.stdout.err != nil {
+		return fmt.Errorf("cannot write to standard output: %w", withoutPath(a.stdout.err))
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		return fmt.Errorf("%w (see %q)", err, command.CommandPath()+" --help")
+	}
+	return err
+}
+
+// configure merges the command's flags with the variables and the configuration file into a.settings.
+func (a *app) configure(command *cobra.Command) (err error) {
+	a.settings, err = config.Load(config.Sources{
+		Flags: command.Flags(), Env: a.env, UserDir: a.process.ConfigDir, Rules: ruleNames(), Formats: prefixed("", render.Formats()),
+	})
+	if a.settings.File != "" {
+		a.debugf("configuration from %s", a.settings.File)
+	}
+	return err
+}
+
+func ruleNames() []string {
+	var names []string
+	for _, rule := range rules.Docs() {
+		names = append(names, rule.Name)
+	}
+	return names
+}
+
+func explainFlagError(command *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return usageError{err}
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	for spelling, name := range spellings() {
+		if command.Flags().Lookup(name) != nil {
+			names = append(names, spelling)
+		}
+	}
+	if meant, found := suggest.Closest(unknown.GetSpecifiedName(), names); found {
+		return usagef("%w: did you mean --%s?", err, meant)
+	}
+	return usageError{err}
+}
+
+func calledAs(arg0 string) string { return strings.TrimSuffix(filepath.Base(arg0), ".exe") }
+
+func displayName(arg0 string, env map[string]string) string {
+	if plugin, found := strings.CutPrefix(calledAs(arg0), "kubectl-"); found {
+		return "kubectl " + strings.ReplaceAll(plugin, "_", "-")
+	}
+	if env["HELM_PLUGIN_NAME"] == programName {
+		return "helm " + programName
+	}
+	return programName
+}
+
+func (a *app) isHelmPlugin() bool { return strings.HasPrefix(a.name, "helm ") }
+
+// asCalled rewrites the commands in a text, which are indented, so that they run where the program is a plugin.
+func (a *app) asCalled(text string) string {
+	return strings.ReplaceAll("\n"+text, "\n  "+programName+" ", "\n  "+a.name+" ")[1:]
+}

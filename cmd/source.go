@@ -1,0 +1,165 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/scan"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/suggest"
+)
+
+// source is where a command's snapshot comes from: a cluster, or a file.
+type source struct {
+	app     *app
+	cluster *clusterFlags
+	// replay is the file to read instead of a cluster, and save the file to write.
+	replay, save string
+}
+
+// reading is a snapshot with the question that it is to answer.
+type reading struct {
+	snapshot *snapshot.Snapshot
+	// namespace is the one in effect.
+	namespace string
+	// releases are the ones asked for, in order, less the absent ones that --ignore-not-found lets pass.
+	releases []snapshot.ReleaseKey
+	absent   []snapshot.ReleaseKey
+	targets  []snapshot.ID
+}
+
+// addSource gives the command the cluster flags, --snapshot and --save-snapshot.
+func (a *app) addSource(command *cobra.Command) *source {
+	s := &source{app: a, cluster: a.addClusterFlags(command)}
+	addFlags(command, snapshotSection, func(flags *pflag.FlagSet) {
+		flags.StringVar(&s.save, "save-snapshot", "", "record what was read in this `FILE`")
+		flags.StringVar(&s.replay, "snapshot", "", "read this recorded `FILE` instead of a cluster")
+	})
+	return s
+}
+
+// files lists the files that the source reads or writes, for checkDestination.
+func (s *source) files() []string { return []string{s.replay, s.save, s.cluster.kubeconfig} }
+
+// read answers the request, whose Namespace it fills in, from the cluster or the file, and saves the snapshot if asked.
+func (s *source) read(ctx context.Context, request scan.Request) (*reading, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	read := s.scan
+	if s.replay != "" {
+		read = s.load
+	}
+	start := s.app.process.Now()
+	r, err := read(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	s.app.debugf("read %d objects of %d kinds in %s, with %d gaps", len(r.snapshot.Objects), len(r.snapshot.Types),
+		s.app.process.Now().Sub(start).Round(time.Millisecond), len(r.snapshot.Gaps))
+	if s.save == "" {
+		return r, nil
+	}
+	return r, s.app.writeFile(ctx, s.save, snapshotMode, func(w io.Writer) error { return snapshot.Write(w, r.snapshot) })
+}
+
+func (s *source) check() error {
+	// An unset shell variable must not turn a replay into a scan of whichever cluster is current.
+	for _, name := range []string{"snapshot", "save-snapshot"} {
+		if flag := s.cluster.flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s names no file", name)
+		}
+	}
+	switch s.save {
+	case "":
+		return nil
+	case "-":
+		return usagef("--save-snapshot needs a file: standard output is for the report")
+	default:
+		return checkDestination(s.save, s.replay, s.cluster.kubeconfig, s.app.settings.File)
+	}
+}
+
+func (s *source) scan(ctx context.Context, request scan.Request) (*reading, error) {
+	cluster, err := s.cluster.connect(s.app.stderr.progress)
+	if err != nil {
+		return nil, err
+	}
+	defer s.app.stderr.endProgress()
+	request.Namespace = cluster.namespace
+	snap, err := cluster.scanner.Scan(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	snap.Scope.All, snap.Scope.AllNamespaces = request.All, request.AllNamespaces
+	r := &reading{snapshot: snap, namespace: cluster.namespace, targets: snap.Scope.Targets}
+	r.pickReleases(request)
+	return r, nil
+}
+
+func (s *source) load(_ context.Context, request scan.Request) (*reading, error) {
+	snap, err := readInput(s.app, "snapshot", s.replay, snapshot.Read)
+	if err != nil {
+		return nil, err
+	}
+	r := &reading{snapshot: snap, namespace: s.replayNamespace(snap)}
+	r.pickReleases(request)
+	if err := r.checkReplay(request); err != nil {
+		return nil, err
+	}
+	r.targets, err = r.recordedTargets(request)
+	return r, err
+}
+
+// replayNamespace looks at HELM_NAMESPACE only under Helm, which hides -n in it. Helm fills it in even without -n,
+// from a context that has nothing to do with the file, so it counts only if the snapshot has a release there.
+func (s *source) replayNamespace(snap *snapshot.Snapshot) string {
+	namespace := s.cluster.overrides.Context.Namespace
+	helms := s.app.env["HELM_NAMESPACE"]
+	if namespace == "" && s.app.isHelmPlugin() &&
+		slices.ContainsFunc(snap.Releases, func(r *snapshot.Release) bool { return r.Namespace == helms }) {
+		return helms
+	}
+	return cmp.Or(namespace, snap.Scope.Namespace, "default")
+}
+
+func (r *reading) pickReleases(request scan.Request) {
+	var held []snapshot.ReleaseKey
+	for _, release := range r.snapshot.Releases {
+		held = append(held, release.ReleaseKey)
+		if request.AllNamespaces || request.All && release.Namespace == r.namespace {
+			r.releases = append(r.releases, release.ReleaseKey)
+		}
+	}
+	for _, name := range request.Releases {
+		if key := (snapshot.ReleaseKey{Namespace: r.namespace, Name: name}); slices.Contains(held, key) {
+			r.releases = append(r.releases, key)
+		} else {
+			r.absent = append(r.absent, key)
+		}
+	}
+}
+
+// store is where Helm looks for releases. It mirrors action.Configuration.Init of Helm 3.19.
+func (s *source) store() (snapshot.Store, error) {
+	if s.replay != "" {
+		return snapshot.SecretStore, nil // Not used: the file has its releases.
+	}
+	switch driver := s.app.env["HELM_DRIVER"]; driver {
+	case "", "secret", "secrets":
+		return snapshot.SecretStore, nil
+	case "configmap", "configmaps":
+		return snapshot.ConfigMapStore, nil
+	case "sql", "memory":
+		return "", fmt.Errorf("HELM_DRIVER=%s keeps releases outside the cluster; only the secret and configmap stores can be read", driver)
+	default:
+		return "", fmt.Errorf("HELM_DRIVER: %w", suggest.Unknown("driver", driver, []snapshot.Store{snapshot.SecretStore, snapshot.ConfigMapStore}))
+	}
+}

@@ -1,0 +1,125 @@
+package cmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/audit"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/scan"
+)
+
+type uninstall struct {
+	app      *app
+	helm     *helmFlags
+	source   *source
+	reporter *reporter
+	request  scan.Request
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "uninstall RELEASE...",
+		Aliases: []string{"un", "del"},
+		Short:   "Say what helm uninstall would do",
+		Long: `Says what this "helm uninstall" would delete, what would hang, what would stay
+and what would become of the data. Nothing is changed.
+
+It takes every flag of "helm uninstall", so you swap one word. Those that change
+no fate (--timeout, --description, --dry-run...) are accepted and not used.
+Several releases are simulated in turn, as Helm removes them.`,
+		Example: `  # What would "helm uninstall web -n shop" do?
+  audit uninstall web -n shop
+
+  # Why would this claim go, or stay?
+  audit uninstall db -n shop --why pvc/data-db-0
+
+  # A gate in CI, with a report for people and one for the server
+  audit uninstall db -n shop --fail-on warning -o junit=audit.xml
+
+  # Which releases of this cluster are dangerous to remove?
+  audit uninstall -A
+
+  # Record the cluster, and ask again without it
+  audit uninstall db -n shop --save-snapshot db.json
+  audit uninstall db --snapshot db.json --cascade orphan`,
+	}
+	u := &uninstall{app: a}
+	addFlags(command, "Release", func(flags *pflag.FlagSet) {
+		flags.BoolVar(&u.request.All, "all", false, "audit each release of the namespace on its own")
+		flags.BoolVarP(&u.request.AllNamespaces, "all-namespaces", "A", false, "audit each release of the cluster on its own")
+		flags.BoolVar(&u.request.IgnoreNotFound, "ignore-not-found", false, "take a release that is not there for success")
+		acceptUnused(flags, "registry-config", "repository-cache", "repository-config", "content-cache")
+	})
+	u.helm, u.reporter, u.source = a.addHelmFlags(command), a.addReporter(command), a.addSource(command)
+	addSystemsFlag(command)
+	command.Args, command.RunE, command.ValidArgsFunction = u.checkArgs, u.run, u.source.completeReleases
+	return command
+}
+
+func (u *uninstall) each() bool { return u.request.All || u.request.AllNamespaces }
+
+func (u *uninstall) checkArgs(_ *cobra.Command, names []string) error {
+	switch {
+	case u.each() && len(names) > 0:
+		return usagef("name releases, or give --all or -A, but not both")
+	case u.each() && len(u.reporter.why) > 0:
+		return usagef("--why needs a release's name, not --all or -A")
+	case !u.each() && len(names) == 0:
+		return usagef("name a release, or give --all or -A")
+	}
+	return checkReleaseNames(names)
+}
+
+func checkReleaseNames(names []string) error {
+	for i, name := range names {
+		switch namespace, rest, qualified := strings.Cut(name, "/"); {
+		case name == "":
+			return usagef("a release's name is empty")
+		case qualified:
+			return usagef("%q is no release's name: write \"%s -n %s\", or use the delete command for an object", name, rest, namespace)
+		case slices.Contains(names[:i], name):
+			return usagef("release %s is named twice", name)
+		}
+	}
+	return nil
+}
+
+func (u *uninstall) run(command *cobra.Command, names []string) (err error) {
+	ctx := command.Context()
+	if err := u.reporter.prepare(command, u.source.files()...); err != nil {
+		return err
+	}
+	u.request.Releases = names
+	if u.request.Store, err = u.source.store(); err != nil {
+		return err
+	}
+	helmOptions := u.helm.start(ctx)
+	from, err := u.source.read(ctx, u.request)
+	if err != nil {
+		return err
+	}
+	question := audit.Request{Command: report.CommandUninstall, Releases: from.releases, NoSystems: u.app.settings.NoSystems}
+	if question.Options, err = helmOptions(); err != nil {
+		return err
+	}
+	if u.each() {
+		overview, err := audit.Each(from.snapshot, question)
+		if err != nil {
+			return err
+		}
+		return u.reporter.overview(ctx, overview, from)
+	}
+	result, err := audit.Run(from.snapshot, question)
+	if err != nil {
+		return err
+	}
+	for _, key := range from.absent {
+		result.Notes = append(result.Notes, fmt.Sprintf("Release %s is not there, and --ignore-not-found lets that pass.", key))
+	}
+	return u.reporter.report(ctx, result, from)
+}

@@ -1,0 +1,145 @@
+// Package config merges the configuration file, the AUDIT_* variables and the flags into one set of checked settings.
+//
+// Whatever it does not understand is an error, because a setting that is silently dropped can leave a gate open.
+package config
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+
+	"github.com/audit/audit/internal/gate"
+	"github.com/audit/audit/internal/report"
+)
+
+// Settings is the outcome of all three sources.
+type Settings struct {
+	// File is the configuration file that was read, if any.
+	File string
+	Gate gate.Policy
+	// HelmVersion is "3", "3.19"..., or empty where it is to be detected.
+	HelmVersion string
+	NoSystems   bool
+	Outputs     []Output
+	Colour      Colour
+	SARIFFile   string
+	// QPS, BurstLimit and RequestTimeout are zero where they are not set.
+	QPS            float32
+	BurstLimit     int
+	RequestTimeout time.Duration
+}
+
+// Output is one format, and where it goes.
+type Output struct {
+	Format string
+	// File is empty for standard output.
+	File string
+}
+
+// Colour says when to use colour.
+type Colour string
+
+// The choices of colour.
+const (
+	ColourAuto   Colour = "auto"
+	ColourAlways Colour = "always"
+	ColourNever  Colour = "never"
+)
+
+// Colours lists the choices.
+func Colours() []Colour { return []Colour{ColourAuto, ColourAlways, ColourNever} }
+
+// Sources is where settings come from.
+type Sources struct {
+	// Flags holds a flag for any of the keys, by the same name, and "config" for the file.
+	Flags *pflag.FlagSet
+	// Env is the process's environment.
+	Env map[string]string
+	// UserDir is the user's configuration directory, if there is one.
+	UserDir string
+	// Rules and Formats are the names that exist.
+	Rules, Formats []string
+}
+
+// entry is the values that one source gives one key.
+type entry struct {
+	key    key
+	values []string
+	// origin names the place in an error: ".audit.yaml:3: fail-on", "AUDIT_FAIL_ON", "--fail-on".
+	origin string
+}
+
+// loader applies entries to settings.
+type loader struct {
+	Settings
+	rules, formats []string
+}
+
+// Load reads all sources. Flags win over variables, and those over the file; the keys that add up take all three.
+func Load(sources Sources) (Settings, error) {
+	l := newLoader(sources)
+	fromFile, err := l.readFile(sources)
+	if err != nil {
+		return Settings{}, err
+	}
+	fromEnv, err := readEnv(sources.Env)
+	if err != nil {
+		return Settings{}, err
+	}
+	layers := viper.New()
+	for _, e := range append(append(fromFile, fromEnv...), readFlags(sources.Flags)...) {
+		// A value that loses is checked all the same: it would be the one in force on another day.
+		target := newLoader(sources)
+		if e.key.addsUp {
+			target = l
+		}
+		if err := target.apply(e); err != nil {
+			return Settings{}, err
+		}
+		if err := layers.MergeConfigMap(map[string]any{e.key.Name: e.values}); err != nil {
+			return Settings{}, fmt.Errorf("%s: %w", e.origin, err)
+		}
+	}
+	for _, k := range keys() {
+		if !k.addsUp && layers.IsSet(k.Name) {
+			if err := l.apply(entry{key: k, values: layers.GetStringSlice(k.Name), origin: k.Name}); err != nil {
+				return Settings{}, err
+			}
+		}
+	}
+	return l.Settings, nil
+}
+
+func newLoader(sources Sources) *loader {
+	return &loader{rules: sources.Rules, formats: sources.Formats, Settings: Settings{
+		Gate:   gate.Policy{FailOn: report.Critical, Severity: map[string]report.Severity{}},
+		Colour: ColourAuto,
+	}}
+}
+
+func (l *loader) apply(e entry) error {
+	for _, value := range e.values {
+		if err := e.key.set(l, value); err != nil {
+			return fmt.Errorf("%s: %w", e.origin, err)
+		}
+	}
+	return nil
+}
+
+func readFlags(flags *pflag.FlagSet) []entry {
+	var entries []entry
+	for _, k := range keys() {
+		flag := flags.Lookup(k.Name)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		entries = append(entries, entry{key: k, values: values, origin: "--" + k.Name})
+	}
+	return entries
+}
