@@ -48,7 +48,7 @@ type Request struct {
 	Everything bool
 	// Prepare is called when the types and releases are loaded, before the reach is planned. It may set
 	// Release.Upgrade. It is called again if a release changes during the scan.
-	Prepare func(*snapshot.Snapshot, *extract.Extractor, extract.Reader) error
+	Prepare func(*snapshot.Snapshot, *extract.Extractor, extract.Reader, *Lookup) error
 }
 
 // Scanner reads one cluster.
@@ -153,7 +153,7 @@ func (r *run) read(ctx context.Context) error {
 		return err
 	}
 	if r.request.Prepare != nil {
-		if err := r.request.Prepare(r.snapshot, r.extractor, reader); err != nil {
+		if err := r.request.Prepare(r.snapshot, r.extractor, reader, r.lookup(ctx)); err != nil {
 			return err
 		}
 	}

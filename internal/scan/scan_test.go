@@ -104,7 +104,7 @@ func TestWideReadFollowsTheReach(t *testing.T) {
 
 	t.Run("an upgrade's documents", func(t *testing.T) {
 		request := of("reach")
-		request.Prepare = func(snap *snapshot.Snapshot, _ *extract.Extractor, _ extract.Reader) error {
+		request.Prepare = func(snap *snapshot.Snapshot, _ *extract.Extractor, _ extract.Reader, _ *Lookup) error {
 			if len(snap.Types) == 0 {
 				return errors.New("no types yet")
 			}

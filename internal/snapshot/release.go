@@ -50,6 +50,10 @@ type Release struct {
 	Dropped []Dropped `json:"dropped,omitempty"`
 	// Upgrade is the revision that an upgrade to another chart would make.
 	Upgrade *Release `json:"upgrade,omitempty"`
+	// Replaces, in an Upgrade, is the deployed revision where later ones have failed. Helm compares with its manifest.
+	Replaces *Release `json:"replaces,omitempty"`
+	// TakesOwnership, in an Upgrade, is --take-ownership.
+	TakesOwnership bool `json:"takesOwnership,omitempty"`
 }
 
 // Marks is how Helm's ownership annotations name this release.

@@ -11,6 +11,9 @@ type Workload struct {
 	// DeletesClaims is persistentVolumeClaimRetentionPolicy.whenDeleted: Delete. On a live cluster only the claims'
 	// owner references count.
 	DeletesClaims bool `json:"deletesClaims,omitempty"`
+	// DeletesScaledClaims is whenScaled: Delete, and FirstOrdinal is ordinals.start. Both are read from rendered charts alone.
+	DeletesScaledClaims bool `json:"deletesScaledClaims,omitempty"`
+	FirstOrdinal        int  `json:"firstOrdinal,omitempty"`
 	// Expires is true for a Job with ttlSecondsAfterFinished.
 	Expires bool `json:"expires,omitempty"`
 }

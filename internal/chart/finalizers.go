@@ -1,0 +1,64 @@
+package chart
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// addPossibleFinalizers marks the custom resources whose operator comes in the same chart.
+func (c *cluster) addPossibleFinalizers() {
+	var rights [][]snapshot.Rule
+	for _, workload := range slices.Concat(c.ofKind(snapshot.DeploymentKind), c.ofKind(snapshot.StatefulSetKind), c.ofKind(snapshot.DaemonSetKind)) {
+		if pod := workload.Spec().Pod; pod != nil {
+			rights = append(rights, c.rulesOf(snapshot.ServiceAccountKind.Named(workload.Namespace, pod.Account)))
+		}
+	}
+	for _, o := range c.sorted() {
+		operates := func(rules []snapshot.Rule) bool { return mayFinalize(rules, c.types[o.GroupKind]) }
+		if !snapshot.BuiltInGroup(o.Group) && len(o.Finalizers) == 0 && slices.ContainsFunc(rights, operates) {
+			c.edit(o).Finalizers = []string{snapshot.PossibleFinalizer}
+		}
+	}
+}
+
+func (c *cluster) rulesOf(account snapshot.ID) []snapshot.Rule {
+	var rules []snapshot.Rule
+	for _, o := range slices.Concat(c.ofKind(snapshot.ClusterRoleBindingKind), c.ofKind(snapshot.RoleBindingKind)) {
+		binding := o.Spec().Binding
+		if binding == nil || !slices.ContainsFunc(binding.Subjects, func(s snapshot.Subject) bool {
+			return account == snapshot.GroupKind{Kind: s.Kind}.Named(cmp.Or(s.Namespace, o.Namespace), s.Name)
+		}) {
+			continue
+		}
+		id := snapshot.GroupKind{Group: o.Group, Kind: binding.RoleKind}.Named("", binding.RoleName)
+		if role := c.objects[c.types.locate(id, o.Namespace)].Spec().Role; role != nil {
+			rules = append(rules, role.Rules...)
+		}
+	}
+	return rules
+}
+
+// mayFinalize reports whether rules that name a type's group let their holder watch and change it. If they name the
+// finalizers of other types there but not this one's, the operator most likely only reads it.
+func mayFinalize(rules []snapshot.Rule, t snapshot.Type) bool {
+	var verbs, finalized []string
+	for _, rule := range rules {
+		if !slices.Contains(rule.Groups, t.Group) {
+			continue
+		}
+		for _, resource := range rule.Resources {
+			if resource == t.Resource || resource == "*" {
+				verbs = append(verbs, rule.Verbs...)
+			} else if name, found := strings.CutSuffix(resource, "/finalizers"); found {
+				finalized = append(finalized, name)
+			}
+		}
+	}
+	has := func(list []string, item string) bool {
+		return slices.Contains(list, item) || slices.Contains(list, "*")
+	}
+	return has(verbs, "watch") && (has(verbs, "update") || has(verbs, "patch")) && (len(finalized) == 0 || has(finalized, t.Resource))
+}

@@ -1,0 +1,169 @@
+package chart
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/audit/audit/internal/extract"
+	"github.com/audit/audit/internal/release"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/yamldoc"
+)
+
+// Install is a "helm install" into a cluster that holds nothing else.
+type Install struct {
+	Input
+	// Name is the release's. Empty means the chart's.
+	Name, Namespace string
+	// KubeVersion is DefaultKubeVersion if empty, and APIVersions are served beside Kubernetes' own.
+	KubeVersion string
+	APIVersions []string
+	SkipCRDs    bool
+	Wishes      []snapshot.Wishes
+}
+
+// Installed is the cluster as it would be after an install.
+type Installed struct {
+	Snapshot *snapshot.Snapshot
+	// Notes say what only a real cluster could tell about this chart.
+	Notes []string
+}
+
+// Run renders the chart, and dresses it as a cluster. The lookup is to find nothing.
+func (i Install) Run(lookup Lookup) (*Installed, error) {
+	kubeVersion, err := chartutil.ParseKubeVersion(cmp.Or(i.KubeVersion, DefaultKubeVersion))
+	if err != nil {
+		return nil, fmt.Errorf("%q is no Kubernetes version, such as %s", i.KubeVersion, DefaultKubeVersion)
+	}
+	r, err := newRendering(i.Input, chartutil.ReleaseOptions{Namespace: cmp.Or(i.Namespace, "default"), Revision: 1, IsInstall: true}, lookup)
+	if err != nil {
+		return nil, err
+	}
+	r.options.Name = cmp.Or(i.Name, releaseNameFor(r.chart.Name()))
+	if err := chartutil.ValidateReleaseName(r.options.Name); err != nil {
+		return nil, fmt.Errorf("%q is no release's name: write at most 53 lower-case letters, digits, dashes and dots", r.options.Name)
+	}
+	if len(validation.IsDNS1123Label(r.options.Namespace)) > 0 {
+		return nil, fmt.Errorf("%q is not a valid namespace name", r.options.Namespace)
+	}
+	installed, err := i.install(r, *kubeVersion)
+	if err != nil {
+		return nil, fmt.Errorf("chart %s: %w", r.chart.Name(), err)
+	}
+	return installed, nil
+}
+
+func releaseNameFor(chartName string) string {
+	if name := strings.ReplaceAll(strings.ToLower(chartName), "_", "-"); chartutil.ValidateReleaseName(name) == nil {
+		return name
+	}
+	return "release-name"
+}
+
+func (i Install) install(r *rendering, kubeVersion chartutil.KubeVersion) (*Installed, error) {
+	if err := r.chooseSubcharts(); err != nil {
+		return nil, err
+	}
+	x := extract.New(i.Wishes)
+	minor, _ := strconv.Atoi(kubeVersion.Minor)
+	types := builtInTypes(minor)
+	// Helm installs crds/ first, so the templates see those types as served.
+	folder := &snapshot.Release{}
+	if !i.SkipCRDs {
+		var err error
+		if folder, err = release.FromHelm(x, &helmrelease.Release{Name: r.options.Name, Chart: r.chart}, nil); err != nil {
+			return nil, err
+		}
+		types.define(folder.CRDFolder)
+	}
+	served := slices.Concat(apiVersions(types.sorted()), i.APIVersions)
+	rendered, err := r.run(kubeVersion, served)
+	if err != nil {
+		return nil, err
+	}
+	unknowns := unknowns{lookups: r.lookup.Asked()}
+	unknowns.apis = r.decisiveAPIs(rendered, kubeVersion, served)
+	installed, err := reduce(x, rendered, nil)
+	if err != nil {
+		return nil, err
+	}
+	installed.CRDFolder = folder.CRDFolder
+	if unknowns.foreignKinds, err = completeTypes(types, installed, minor); err != nil {
+		return nil, err
+	}
+
+	c := newCluster(types, nil)
+	c.install(installed)
+	snap := &snapshot.Snapshot{
+		FormatVersion: snapshot.FormatVersion,
+		Cluster:       snapshot.Cluster{Version: strings.TrimPrefix(kubeVersion.Version, "v")},
+		Scope:         snapshot.Scope{Namespace: installed.Namespace, Rendered: true},
+		Types:         types.sorted(), Releases: []*snapshot.Release{installed}, Objects: c.sorted(), Gaps: []snapshot.Gap{},
+	}
+	x.Resolve(snap, manifestReader(rendered))
+	return &Installed{Snapshot: snap, Notes: unknowns.notes(c, installed)}, nil
+}
+
+// completeTypes adds the types that the install defines, and guesses those that it takes for granted, which it returns.
+func completeTypes(types typeSet, r *snapshot.Release, minor int) (guessed []string, err error) {
+	documents := slices.Concat(r.CRDFolder, r.Manifest)
+	for _, hook := range r.Hooks {
+		if !hook.RunsOn("test") && hook.Object.Version != "" {
+			documents = append(documents, hook.Document)
+		}
+	}
+	types.define(documents)
+	for _, d := range documents {
+		o := d.Object
+		if types.serves(o) {
+			continue
+		}
+		if removed := removedIn(o); removed != 0 && removed <= minor {
+			return nil, fmt.Errorf("%s has a %s of %s, which Kubernetes does not serve from 1.%d on: --kube-version sets an older one",
+				d.Source, o.Kind, o.APIVersion(), removed)
+		}
+		if _, known := types[o.GroupKind]; !known && !snapshot.BuiltInGroup(o.Group) {
+			guessed = append(guessed, o.Kind)
+		}
+		types.add(guessType(o))
+	}
+	slices.Sort(guessed)
+	return slices.Compact(guessed), nil
+}
+
+// manifestReader reads the chart's own ConfigMaps and Secrets, for the settings that workloads take from them.
+func manifestReader(rendered *helmrelease.Release) extract.Reader {
+	return func(id snapshot.ID) (map[string]string, bool) {
+		for text := range yamldoc.Split(rendered.Manifest) {
+			var d struct {
+				Kind             string
+				Metadata         struct{ Name, Namespace string }
+				Data, StringData map[string]string
+			}
+			if !strings.Contains(text, id.Name) || yaml.Unmarshal([]byte(text), &d) != nil ||
+				id != (snapshot.GroupKind{Kind: d.Kind}).Named(cmp.Or(d.Metadata.Namespace, rendered.Namespace), d.Metadata.Name) {
+				continue
+			}
+			data := map[string]string{}
+			for key, value := range d.Data {
+				if plain, err := base64.StdEncoding.DecodeString(value); err == nil && id.GroupKind == snapshot.SecretKind {
+					value = string(plain)
+				}
+				data[key] = value
+			}
+			maps.Copy(data, d.StringData)
+			return data, true
+		}
+		return nil, false
+	}
+}

@@ -1,0 +1,103 @@
+package chart
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/yamldoc"
+)
+
+// maxReplicas bounds the claims that are made up for one template. They all share one fate.
+const maxReplicas = 1000
+
+// addScaling reads the fields of StatefulSets that matter only where claims are yet to be made or scaled away.
+func addScaling(r *snapshot.Release, manifest string) {
+	for text := range yamldoc.Split(manifest) {
+		var set struct {
+			Kind     string
+			Metadata struct{ Name, Namespace string }
+			Spec     struct {
+				Ordinals                             struct{ Start int }
+				PersistentVolumeClaimRetentionPolicy struct{ WhenScaled string }
+			}
+		}
+		if !strings.Contains(text, "volumeClaimTemplates") || yaml.Unmarshal([]byte(text), &set) != nil {
+			continue
+		}
+		id := snapshot.GroupKind{Group: "apps", Kind: set.Kind}.Named(set.Metadata.Namespace, set.Metadata.Name)
+		for _, d := range r.Manifest {
+			if workload := d.Object.Spec().Workload; workload != nil && d.Object.ID == id {
+				workload.FirstOrdinal = set.Spec.Ordinals.Start
+				workload.DeletesScaledClaims = set.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled == "Delete"
+			}
+		}
+	}
+}
+
+// settleClaims makes a StatefulSet's missing claims, and gives them the owners that its retention policy calls for.
+// Like UpdatePodClaimForRetentionPolicy (Kubernetes 1.34) it goes by Pod, so the claims of a replica that was scaled
+// away earlier stay as they are.
+func (c *cluster) settleClaims(set *snapshot.Object) {
+	workload := set.Spec().Workload
+	if workload == nil {
+		return
+	}
+	var replicas []string
+	for i := range min(workload.Replicas, maxReplicas) {
+		replicas = append(replicas, set.Name+"-"+strconv.Itoa(workload.FirstOrdinal+i))
+	}
+	var owner *snapshot.Object
+	if workload.DeletesClaims {
+		owner = set
+	}
+	for _, template := range workload.ClaimTemplates {
+		for _, pod := range replicas {
+			id := snapshot.ClaimKind.Named(set.Namespace, template.Name+"-"+pod)
+			c.create(newClaim(id, template, workload.PodLabels))
+			c.setOwner(id, set, owner)
+		}
+		for _, pod := range c.ofKind(snapshot.PodKind) {
+			if !ownedBy(pod, set) || slices.Contains(replicas, pod.Name) {
+				continue
+			}
+			id := snapshot.ClaimKind.Named(set.Namespace, template.Name+"-"+pod.Name)
+			if workload.DeletesScaledClaims {
+				c.setOwner(id, set, pod)
+				c.scaledAway = append(c.scaledAway, pod)
+			} else {
+				c.setOwner(id, set, owner)
+			}
+		}
+	}
+}
+
+func newClaim(id snapshot.ID, template snapshot.ClaimTemplate, labels map[string]string) *snapshot.Object {
+	details := &snapshot.Details{Claim: &template.Claim}
+	if class := template.Class; class != nil && *class != "" {
+		details.Uses = []snapshot.Use{{Target: snapshot.StorageClassKind.Named("", *class), As: snapshot.UseClass}}
+	}
+	return &snapshot.Object{ID: id, Version: "v1", Labels: labels, Details: details}
+}
+
+func ownedBy(o, owner *snapshot.Object) bool {
+	return slices.ContainsFunc(o.Owners, func(ref snapshot.Owner) bool { return ref.UID == owner.UID })
+}
+
+// setOwner replaces a claim's reference to its StatefulSet; a nil owner only removes it. Kubernetes adds none to a
+// claim that has another controller.
+func (c *cluster) setOwner(id snapshot.ID, set, owner *snapshot.Object) {
+	if c.objects[id] == nil {
+		return
+	}
+	claim := c.edit(c.objects[id])
+	claim.Owners = slices.DeleteFunc(claim.Owners, func(ref snapshot.Owner) bool { return ref.UID == set.UID })
+	if owner != nil && !slices.ContainsFunc(claim.Owners, func(ref snapshot.Owner) bool { return ref.Controller }) {
+		claim.Owners = append(claim.Owners, snapshot.Owner{
+			GroupKind: owner.GroupKind, Version: owner.Version, Name: owner.Name, UID: owner.UID, Controller: true, BlocksDeletion: true,
+		})
+	}
+}

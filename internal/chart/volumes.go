@@ -1,0 +1,113 @@
+package chart
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// assumedProvisioner stands for that of a StorageClass which cannot be seen.
+const assumedProvisioner = "(the cluster's provisioner)"
+
+// settleStorage does the work of Kubernetes' controllers on a release's StatefulSets and on the claims that are new.
+// before holds the objects as they were, and is nil for an install.
+func (c *cluster) settleStorage(r *snapshot.Release, before map[snapshot.ID]*snapshot.Object) {
+	for _, d := range r.Manifest {
+		if set := c.objects[c.types.locate(d.Object.ID, r.InstalledIn)]; set.GroupKind == snapshot.StatefulSetKind {
+			c.settleClaims(set)
+		}
+	}
+	for _, claim := range c.ofKind(snapshot.ClaimKind) {
+		if before[claim.ID] == nil && claim.Spec().Claim != nil {
+			c.bind(c.edit(claim))
+		}
+	}
+}
+
+// bind gives a new claim a volume that is there for it, or else one that its class provisions.
+func (c *cluster) bind(claim *snapshot.Object) {
+	wanted := *claim.Details.Claim
+	claim.Details.Claim = &wanted
+	claim.Finalizers = append(claim.Finalizers, "kubernetes.io/pvc-protection")
+	class := c.classOf(wanted)
+	className := ""
+	if class != nil {
+		className = class.Name
+	} else if wanted.Class != nil {
+		className = *wanted.Class
+	}
+
+	volume := c.freeVolume(claim, className)
+	if volume == nil {
+		volume = c.provision(claim, class, className)
+	}
+	volume = c.edit(volume)
+	if !slices.Contains(volume.Finalizers, volumeProtection) {
+		volume.Finalizers = append(volume.Finalizers, volumeProtection)
+	}
+	bound := *volume.Details.Volume
+	bound.Phase, bound.Claim, bound.ClaimUID = "Bound", &claim.ID, claim.UID
+	volume.Details.Volume = &bound
+	wanted.Phase, wanted.Volume = "Bound", volume.Name
+}
+
+const volumeProtection = "kubernetes.io/pv-protection"
+
+// classOf is nil where the claim's class cannot be seen.
+func (c *cluster) classOf(claim snapshot.Claim) *snapshot.Object {
+	if claim.Class != nil {
+		return c.objects[snapshot.StorageClassKind.Named("", *claim.Class)]
+	}
+	for _, class := range c.ofKind(snapshot.StorageClassKind) {
+		if class.Annotations[snapshot.DefaultStorageAnnotation] == "true" {
+			return class
+		}
+	}
+	return nil
+}
+
+// freeVolume prefers, as the binder does, a volume that the claim names or that is reserved for it.
+func (c *cluster) freeVolume(claim *snapshot.Object, class string) *snapshot.Object {
+	wanted := claim.Details.Claim
+	var fitting *snapshot.Object
+	for _, o := range c.ofKind(snapshot.VolumeKind) {
+		switch volume := o.Spec().Volume; {
+		case volume == nil || volume.ClaimUID != "":
+		case wanted.Volume == o.Name, wanted.Volume == "" && volume.Claim != nil && *volume.Claim == claim.ID:
+			return o
+		// A claim that names no class gets the default one, and so no volume that has none.
+		case wanted.Volume == "" && volume.Claim == nil && volume.Class == class && (class != "" || wanted.Class != nil) &&
+			holds(volume.Size, wanted.Size):
+			fitting = cmp.Or(fitting, o)
+		}
+	}
+	return fitting
+}
+
+func holds(capacity, request string) bool {
+	has, errHas := resource.ParseQuantity(capacity)
+	needs, errNeeds := resource.ParseQuantity(request)
+	return errHas != nil || errNeeds != nil || has.Cmp(needs) >= 0
+}
+
+func (c *cluster) provision(claim, class *snapshot.Object, className string) *snapshot.Object {
+	wanted := claim.Details.Claim
+	provisioner, reclaim := class.Spec().Provisioner, class.Spec().Reclaim
+	// A class that provisions nothing says nothing about the volumes that someone makes for it.
+	if provisioner == "" || provisioner == "kubernetes.io/no-provisioner" || wanted.Volume != "" {
+		provisioner, reclaim = assumedProvisioner, snapshot.ReclaimDelete
+		c.assumed = append(c.assumed, claim.ID)
+	}
+	id := snapshot.VolumeKind.Named("", wanted.Volume)
+	if id.Name == "" || c.objects[id] != nil {
+		id.Name = "pvc-" + claim.Namespace + "-" + claim.Name
+	}
+	volume := &snapshot.Object{
+		ID: id, Version: "v1", UID: madeUpUID(id), Annotations: map[string]string{snapshot.ProvisionedByAnnotation: provisioner},
+		Details: &snapshot.Details{Volume: &snapshot.Volume{Reclaim: reclaim, Class: className, Size: wanted.Size, Source: "csi"}},
+	}
+	return volume
+}
