@@ -26,7 +26,7 @@ func (s *Scanner) ReleaseNames(ctx context.Context, namespace string, store snap
 func (s *Scanner) Namespaces(ctx context.Context) ([]string, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	request := call{path: apiPath("", "v1", "", "namespaces", ""), accept: acceptMetadataList}
+	request := call{path: collectionPath("", "v1", "", "namespaces"), accept: acceptMetadataList}
 	names, err := listAll(ctx, &session{client: s.client, abort: abort}, request, func(it item) (string, error) {
 		meta, err := it.metadata()
 		if err != nil {

@@ -76,7 +76,7 @@ func discover(ctx context.Context, s *session) (*catalog, error) {
 
 func resourcesOf(ctx context.Context, s *session, group, version string) ([]metav1.APIResource, error) {
 	var list metav1.APIResourceList
-	err := s.get(ctx, call{path: apiPath(group, version, "", "", ""), accept: acceptJSON, decode: intoJSON(&list)})
+	err := s.get(ctx, call{path: versionPath(group, version), accept: acceptJSON, decode: intoJSON(&list)})
 	if err == nil && list.GroupVersion == "" {
 		err = &decodeError{cause: errMalformed}
 	}

@@ -36,28 +36,21 @@ func (r *run) fetch(ctx context.Context, j job) (objects []*snapshot.Object, err
 			break
 		}
 	}
-	switch {
-	case !isNotFound(err):
-		return objects, err
-	case j.Name != "":
-		return nil, nil
-	case r.noLongerServed(ctx, j):
+	if isNotFound(err) && r.noLongerServed(ctx, j) {
 		return nil, errKindGone
 	}
-	return nil, err
+	return objects, err
 }
 
 func (r *run) fetchVersion(ctx context.Context, j job, version string) ([]*snapshot.Object, error) {
 	gvk := schema.GroupVersionKind{Group: j.Group, Version: version, Kind: j.Kind}
-	request := call{path: apiPath(j.Group, version, j.Namespace, j.resource, j.Name)}
+	request := call{path: collectionPath(j.Group, version, j.Namespace, j.resource)}
 	convert := func(it item) (*snapshot.Object, error) { return r.metadataOf(gvk, it) }
 	switch {
 	case j.details && scheme.Scheme.Recognizes(gvk):
 		request.accept, convert = acceptProtobuf, r.detailsBy(gvk, r.typed)
 	case j.details:
 		request.accept, convert = acceptJSON, r.detailsBy(gvk, r.untyped)
-	case j.Name != "":
-		request.accept = acceptMetadata
 	default:
 		request.accept = acceptMetadataList
 	}
@@ -67,11 +60,7 @@ func (r *run) fetchVersion(ctx context.Context, j job, version string) ([]*snaps
 	if j.Name == "" {
 		return listAll(ctx, r.session, request, convert)
 	}
-	object, err := getOne(ctx, r.session, request, convert)
-	if err != nil {
-		return nil, err
-	}
-	return []*snapshot.Object{object}, nil
+	return getNamed(ctx, r.session, request, j.Name, convert)
 }
 
 // noLongerServed asks discovery again, since a 404 alone could be a proxy's.

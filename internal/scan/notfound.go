@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/fields"
+
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -62,8 +64,8 @@ func (r *run) targetNotFound(ctx context.Context, t snapshot.Type, id snapshot.I
 	}
 	ctx, cancel := context.WithTimeout(ctx, hintTimeout)
 	defer cancel()
-	request := call{path: apiPath(t.Group, t.Versions[0], "", t.Resource, ""), accept: acceptMetadataList}
-	request.query = url.Values{"fieldSelector": {"metadata.name=" + id.Name}}
+	request := call{path: collectionPath(t.Group, t.Versions[0], "", t.Resource), accept: acceptMetadataList}
+	request.query = url.Values{"fieldSelector": {fields.OneTermEqualSelector("metadata.name", id.Name).String()}}
 	namespaces, _ := listAll(ctx, r.session, request, func(it item) (string, error) {
 		meta, err := it.metadata()
 		if err != nil {
@@ -94,8 +96,9 @@ func (r *run) unknownType(name string) error {
 
 // lacksNamespace is true only if the server says so.
 func (r *run) lacksNamespace(ctx context.Context, name string) bool {
-	_, err := getOne(ctx, r.session, call{path: apiPath("", "v1", "", "namespaces", name), accept: acceptMetadata}, item.metadata)
-	return isNotFound(err)
+	namespaces := call{path: collectionPath("", "v1", "", "namespaces"), accept: acceptMetadataList}
+	found, err := getNamed(ctx, r.session, namespaces, name, item.metadata)
+	return err == nil && len(found) == 0
 }
 
 func foundIn(namespaces []string) string {

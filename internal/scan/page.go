@@ -7,15 +7,16 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/fields"
 )
 
 const (
 	acceptMetadataList = protobufType + ";as=PartialObjectMetadataList;g=meta.k8s.io;v=v1," +
 		"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
-	acceptMetadata = protobufType + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1," +
-		"application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 	acceptProtobuf = protobufType + ",application/json"
 )
 
@@ -73,34 +74,55 @@ func listAll[T any](ctx context.Context, s *session, request call, convert func(
 	}
 }
 
-// getOne reads one object.
-func getOne[T any](ctx context.Context, s *session, request call, convert func(item) (T, error)) (result T, err error) {
-	request.decode = func(contentType string, body io.Reader) error {
-		it, err := decodeObject(contentType, body)
-		if err == nil {
-			result, err = convert(it)
+// getNamed reads one object of a collection, and gives none if it does not exist. It asks for a list of that name,
+// so that the right to list is the only one needed, and falls back to a GET for users who have only that right.
+func getNamed[T any](ctx context.Context, s *session, collection call, name string, convert func(item) (T, error)) ([]T, error) {
+	var found []T
+	list := collection
+	list.query = url.Values{"fieldSelector": {fields.OneTermEqualSelector("metadata.name", name).String()}}
+	keep := func(it item) (struct{}, error) {
+		meta, err := it.metadata()
+		if err != nil || meta.Name != name { // An aggregated API may ignore the selector.
+			return struct{}{}, err
 		}
-		return err
+		converted, err := convert(it)
+		found = []T{converted}
+		return struct{}{}, err
 	}
-	err = s.get(ctx, request)
-	return result, err
+	_, err := listAll(ctx, s, list, keep)
+	if slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusMethodNotAllowed}, statusOf(err)) {
+		get := call{path: collection.path + "/" + name, accept: strings.ReplaceAll(collection.accept, "MetadataList", "Metadata")}
+		get.decode = func(contentType string, body io.Reader) error {
+			it, err := decodeObject(contentType, body)
+			if err == nil {
+				_, err = keep(it)
+			}
+			return err
+		}
+		if err = s.get(ctx, get); isNotFound(err) {
+			return nil, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
-// apiPath is the path of a group's version, a collection or an object.
-func apiPath(group, version, namespace, resource, name string) string {
-	path := "/apis/" + group + "/" + version
+// versionPath is the path of one version of a group.
+func versionPath(group, version string) string {
 	if group == "" {
-		path = "/api/" + version
+		return "/api/" + version
 	}
-	if namespace != "" {
-		path += "/namespaces/" + namespace
+	return "/apis/" + group + "/" + version
+}
+
+// collectionPath is the path of a resource's objects in one namespace, or in all.
+func collectionPath(group, version, namespace, resource string) string {
+	if namespace == "" {
+		return versionPath(group, version) + "/" + resource
 	}
-	for _, segment := range []string{resource, name} {
-		if segment != "" {
-			path += "/" + segment
-		}
-	}
-	return path
+	return versionPath(group, version) + "/namespaces/" + namespace + "/" + resource
 }
 
 // addressable reports whether a name can be a segment of a path. No object has any other, and asking for one would

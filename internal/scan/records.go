@@ -29,7 +29,7 @@ func recordsCall(store snapshot.Store, key snapshot.ReleaseKey, accept string) c
 	if key.Name != "" {
 		selector += ",name=" + key.Name
 	}
-	return call{path: apiPath("", "v1", key.Namespace, resource, ""), query: url.Values{"labelSelector": {selector}}, accept: accept}
+	return call{path: collectionPath("", "v1", key.Namespace, resource), query: url.Values{"labelSelector": {selector}}, accept: accept}
 }
 
 // findReleases reads only the records' metadata.
@@ -100,15 +100,15 @@ func (r *run) readData(ctx context.Context, id snapshot.ID) map[string]string {
 	if resource == "" || id.Name == "" || id.Namespace == "" || !addressable(id.Name) || !addressable(id.Namespace) {
 		return nil
 	}
-	request := call{path: apiPath("", "v1", id.Namespace, resource, id.Name), accept: acceptProtobuf}
-	data, err := getOne(ctx, r.session, request, func(it item) (map[string]string, error) {
+	request := call{path: collectionPath("", "v1", id.Namespace, resource), accept: acceptProtobuf}
+	found, err := getNamed(ctx, r.session, request, id.Name, func(it item) (map[string]string, error) {
 		_, data, err := dataOf(id.GroupKind, it)
 		return data, err
 	})
-	if err == nil {
-		return data
+	if len(found) > 0 {
+		return found[0]
 	}
-	if !isNotFound(err) {
+	if err != nil {
 		r.inventory.note(because(snapshot.Gap{
 			GroupKind: id.GroupKind, Version: "v1", Resource: resource, Namespace: id.Namespace, Name: id.Name, DetailsOnly: true,
 		}, err))
