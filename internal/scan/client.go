@@ -50,6 +50,8 @@ type call struct {
 	query  url.Values
 	accept string
 	decode func(contentType string, body io.Reader) error
+	// impatient gives up at the first stall.
+	impatient bool
 }
 
 func newClient(config *rest.Config) (*client, error) {

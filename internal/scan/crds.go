@@ -44,9 +44,7 @@ func (p *planner) adoptUndiscovered() {
 		if crd == nil || len(crd.Type.Versions) == 0 {
 			continue
 		}
-		_, known := p.catalog.types[crd.Type.GroupKind]
-		stale := slices.ContainsFunc(p.catalog.gaps, func(gap snapshot.Gap) bool { return gap.Group == crd.Type.Group })
-		if !known && !stale {
+		if p.catalog.lacks(crd.Type.GroupKind) {
 			p.catalog.types[crd.Type.GroupKind], p.catalog.listable[crd.Type.GroupKind] = crd.Type, true
 			p.byCRDName[object.Name] = crd.Type.GroupKind
 		}

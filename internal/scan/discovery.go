@@ -48,7 +48,7 @@ func discover(ctx context.Context, s *session) (*catalog, error) {
 	var failures [2]error
 	var group sync.WaitGroup
 	for i, path := range []string{"/api", "/apis"} {
-		group.Go(func() {
+		s.spawn(&group, func() {
 			failures[i] = s.get(ctx, call{path: path, accept: acceptDiscovery, decode: intoJSON(&roots[i])})
 			if failures[i] == nil && roots[i].Kind == "" {
 				failures[i] = &decodeError{cause: errMalformed}
@@ -62,7 +62,7 @@ func discover(ctx context.Context, s *session) (*catalog, error) {
 	versions := append(roots[0].versions(), roots[1].versions()...)
 	for _, v := range versions {
 		if v.unlisted {
-			group.Go(func() { v.resources, v.err = resourcesOf(ctx, s, v.group, v.version) })
+			s.spawn(&group, func() { v.resources, v.err = resourcesOf(ctx, s, v.group, v.version) })
 		}
 	}
 	group.Wait()
@@ -163,6 +163,15 @@ func worthListing(gk snapshot.GroupKind) bool {
 		return false
 	}
 	return true
+}
+
+// lacks reports whether a kind is known not to be served.
+func (c *catalog) lacks(gk snapshot.GroupKind) bool {
+	if c == nil {
+		return false
+	}
+	_, served := c.types[gk]
+	return !served && !slices.ContainsFunc(c.gaps, func(gap snapshot.Gap) bool { return gap.Group == gk.Group })
 }
 
 // sorted is the types by group and kind.

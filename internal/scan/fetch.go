@@ -47,7 +47,7 @@ func (r *run) fetchVersion(ctx context.Context, j job, version string) ([]*snaps
 	request := call{path: collectionPath(j.Group, version, j.Namespace, j.resource)}
 	convert := func(it item) (*snapshot.Object, error) { return r.metadataOf(gvk, it) }
 	switch {
-	case j.details && scheme.Scheme.Recognizes(gvk):
+	case j.details && r.readsTyped(gvk):
 		request.accept, convert = acceptProtobuf, r.detailsBy(gvk, r.typed)
 	case j.details:
 		request.accept, convert = acceptJSON, r.detailsBy(gvk, r.untyped)
@@ -68,12 +68,13 @@ func (r *run) noLongerServed(ctx context.Context, j job) bool {
 	if snapshot.BuiltInGroup(j.Group) {
 		return false
 	}
-	fresh, err := discover(ctx, r.session)
-	if err != nil {
-		return false
+	r.rediscovery.Lock()
+	defer r.rediscovery.Unlock()
+	// An operator's kinds go together, so one answer may serve for many.
+	if !r.rediscovered.lacks(j.GroupKind) {
+		r.rediscovered, _ = discover(ctx, r.session)
 	}
-	_, served := fresh.types[j.GroupKind]
-	return !served && !slices.ContainsFunc(fresh.gaps, func(gap snapshot.Gap) bool { return gap.Group == j.Group })
+	return r.rediscovered.lacks(j.GroupKind)
 }
 
 func kindOf(gvk schema.GroupVersionKind) snapshot.GroupKind {
@@ -110,6 +111,15 @@ func (r *run) detailsBy(gvk schema.GroupVersionKind, details detailsFunc) func(i
 	}
 }
 
+// readsTyped asks the extractor too, since other packages add their types to the scheme: Helm adds the CRD.
+func (r *run) readsTyped(gvk schema.GroupVersionKind) bool {
+	empty, err := scheme.Scheme.New(gvk)
+	if err == nil {
+		_, err = r.extractor.Typed(empty)
+	}
+	return err == nil
+}
+
 func (r *run) typed(gvk schema.GroupVersionKind, it item) (*snapshot.Object, error) {
 	object, err := scheme.Scheme.New(gvk)
 	if err != nil {
@@ -118,7 +128,6 @@ func (r *run) typed(gvk schema.GroupVersionKind, it item) (*snapshot.Object, err
 	if err := it.into(object); err != nil {
 		return nil, err
 	}
-	object.GetObjectKind().SetGroupVersionKind(gvk)
 	return r.extractor.Typed(object)
 }
 

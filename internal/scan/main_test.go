@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
@@ -75,8 +78,22 @@ func install(t *testing.T, name string, documents ...string) *testcluster.Cluste
 	t.Helper()
 	cluster := shared.Get(t)
 	chart := writeChart(t, map[string]string{"templates/all.yaml": strings.Join(documents, "\n---\n")})
-	cluster.Shell().Helm(t, "install", name, chart, "-n", name, "--create-namespace")
+	createNamespace(t, name)
+	cluster.Shell().Helm(t, "install", name, chart, "-n", name)
 	return cluster
+}
+
+// createNamespace returns when Pods can be made in it.
+func createNamespace(t *testing.T, name string) {
+	t.Helper()
+	core := shared.Get(t).Client.CoreV1()
+	if _, err := core.Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the default account", func() bool {
+		_, err := core.ServiceAccounts(name).Get(t.Context(), "default", metav1.GetOptions{})
+		return err == nil
+	})
 }
 
 func apply(t *testing.T, documents ...string) {
@@ -90,8 +107,13 @@ func applyForTest(t *testing.T, documents ...string) {
 	apply(t, documents...)
 	shell := shared.Get(t).Shell()
 	shell.Stdin = strings.Join(documents, "\n---\n")
-	t.Cleanup(func() { shell.Kubectl(t, "delete", "-f", "-") })
+	t.Cleanup(func() { shell.Kubectl(cleaningUp{t}, "delete", "-f", "-") })
 }
+
+// cleaningUp is a test whose own context has ended.
+type cleaningUp struct{ *testing.T }
+
+func (c cleaningUp) Context() context.Context { return context.WithoutCancel(c.T.Context()) }
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
@@ -131,6 +153,10 @@ func pod(path, metadata string) string {
 func deployment(name, spec string) string {
 	return document("apps/v1", "Deployment", name, "",
 		"spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {"+spec+"}}}")
+}
+
+func statefulSet(path string) string {
+	return strings.ReplaceAll(deployment(path, podSpec), "Deployment", "StatefulSet")
 }
 
 const anySchema = "schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}"

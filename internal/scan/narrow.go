@@ -17,7 +17,7 @@ func (p *planner) narrowNeeds() []query {
 			continue
 		}
 		scopes := p.roots.namespaces
-		if !p.catalog.types[gk].Namespaced || gk == snapshot.RoleBindingKind || gk.Group == gatewayGroup || p.wishedEverywhere(gk) {
+		if !p.catalog.types[gk].Namespaced || refersAcrossNamespaces(gk) || p.wishedEverywhere(gk) {
 			scopes = []string{""}
 		}
 		for _, namespace := range scopes {
@@ -30,6 +30,12 @@ func (p *planner) narrowNeeds() []query {
 		}
 	}
 	return needs
+}
+
+// refersAcrossNamespaces is true for the kinds that can name an account or a Service of another namespace. Workloads
+// do so by a Service's address, and the provisioners of volumes are among them.
+func refersAcrossNamespaces(gk snapshot.GroupKind) bool {
+	return gk == snapshot.RoleBindingKind || gk.Group == gatewayGroup || topWorkload(gk)
 }
 
 // calledServices are those that the API server calls: for webhooks, conversions and aggregated APIs.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/suggest"
 )
 
 // hintTimeout bounds the search for where else a missing thing is: the error must come quickly even without a hint.
@@ -31,15 +32,15 @@ func (r *run) releaseNotFound(ctx context.Context, key snapshot.ReleaseKey) erro
 	var elsewhere, otherHere, otherElsewhere, neighbours []snapshot.ReleaseKey
 	var noNamespace bool
 	var group sync.WaitGroup
-	group.Go(func() { elsewhere, _ = findReleases(ctx, r.session, store, snapshot.ReleaseKey{Name: key.Name}) })
-	group.Go(func() { otherHere, _ = findReleases(ctx, r.session, otherStore, key) })
-	group.Go(func() {
+	r.session.spawn(&group, func() { elsewhere, _ = findReleases(ctx, r.session, store, snapshot.ReleaseKey{Name: key.Name}) })
+	r.session.spawn(&group, func() { otherHere, _ = findReleases(ctx, r.session, otherStore, key) })
+	r.session.spawn(&group, func() {
 		otherElsewhere, _ = findReleases(ctx, r.session, otherStore, snapshot.ReleaseKey{Name: key.Name})
 	})
-	group.Go(func() {
+	r.session.spawn(&group, func() {
 		neighbours, _ = findReleases(ctx, r.session, store, snapshot.ReleaseKey{Namespace: key.Namespace})
 	})
-	group.Go(func() { noNamespace = r.lacksNamespace(ctx, key.Namespace) })
+	r.session.spawn(&group, func() { noNamespace = r.lacksNamespace(ctx, key.Namespace) })
 	group.Wait()
 
 	message := fmt.Sprintf("release %q not found in namespace %q", key.Name, key.Namespace)
@@ -53,7 +54,10 @@ func (r *run) releaseNotFound(ctx context.Context, key snapshot.ReleaseKey) erro
 	case noNamespace:
 		message += ", which does not exist"
 	case len(neighbours) > 0:
-		message += "; the releases there are " + someOf(namesOf(neighbours))
+		if meant, ok := suggest.Closest(key.Name, namesOf(neighbours)); ok {
+			return fmt.Errorf("%s; did you mean %q?", message, meant)
+		}
+		message += "; it has " + someOf(namesOf(neighbours))
 	}
 	return errors.New(message)
 }

@@ -21,7 +21,8 @@ const (
 )
 
 const (
-	pageSize = 1000
+	// Pages double in size, because etcd counts all that is left of a list for each page.
+	firstPageSize, maxPageSize = 1000, 4000
 	// maxExpiries is how many continue tokens of one list may expire.
 	maxExpiries = 3
 )
@@ -30,7 +31,7 @@ var errEndlessList = errors.New("the server keeps sending the same page")
 
 // listAll reads every page of a list. It sets no resourceVersion: "0" would ignore the limit, and may be stale.
 func listAll[T any](ctx context.Context, s *session, request call, convert func(item) (T, error)) ([]T, error) {
-	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
+	query := url.Values{}
 	maps.Copy(query, request.query)
 	request.query = query
 
@@ -47,7 +48,8 @@ func listAll[T any](ctx context.Context, s *session, request call, convert func(
 		return err
 	}
 	followed := map[string]bool{}
-	for expiries := 0; ; {
+	for expiries, size := 0, firstPageSize; ; size = min(2*size, maxPageSize) {
+		query.Set("limit", strconv.Itoa(size))
 		err := s.get(ctx, request)
 		failure, _ := errors.AsType[*statusError](err)
 		switch {

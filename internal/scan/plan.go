@@ -99,106 +99,12 @@ func (p *planner) pivotal(q query) bool {
 	return p.roots.named[snapshot.CRDKind.Named("", p.catalog.types[q.GroupKind].CRDName())]
 }
 
-// bulky kinds have so many large objects that their details are read only where they matter.
-func bulky(gk snapshot.GroupKind) bool {
-	switch gk {
-	case snapshot.PodKind, snapshot.ReplicaSetKind, snapshot.ReplicationControllerKind, snapshot.JobKind:
-		return true
-	}
-	return false
-}
-
 // listedWithDetails is false for Secrets and ConfigMaps, whose data is never listed, and for CRDs, which are huge.
 func (p *planner) listedWithDetails(gk snapshot.GroupKind) bool {
 	if gk == snapshot.SecretKind || gk == snapshot.ConfigMapKind || gk == snapshot.CRDKind {
 		return false
 	}
 	return p.extractor.HasDetails(gk) || p.wishedEverywhere(gk) && !snapshot.BuiltInGroup(gk.Group)
-}
-
-func (p *planner) wishedEverywhere(gk snapshot.GroupKind) bool {
-	return slices.ContainsFunc(p.wishes, func(w snapshot.Wishes) bool { return slices.Contains(w.Everywhere, gk) })
-}
-
-func (p *planner) wideNeeds() []query {
-	wished := p.wishedKinds()
-	scopes := p.detailScopes()
-	if len(wished) > 0 || p.reachHoldsPodClass() {
-		scopes = []string{""}
-	}
-	var needs []query
-	for gk, listable := range p.catalog.listable {
-		switch {
-		case !listable || gk == snapshot.CRDKind:
-		case bulky(gk) && !slices.Contains(scopes, ""):
-			needs = append(needs, listOf(gk, "", false))
-			for _, namespace := range scopes {
-				needs = append(needs, listOf(gk, namespace, true))
-			}
-		default:
-			needs = append(needs, listOf(gk, "", p.listedWithDetails(gk) || wished[gk]))
-		}
-	}
-	return needs
-}
-
-// Above these, one cluster-wide list with details is cheaper than one of metadata and one for each namespace.
-const (
-	maxDetailScopes = 50
-	maxDetailShare  = 3 // one namespace in three
-)
-
-// detailScopes is the reached namespaces, or "" for the whole cluster.
-func (p *planner) detailScopes() []string {
-	reached, total := len(p.reach.namespaces), len(p.inventory.shelves[snapshot.NamespaceKind][""])
-	if p.everything || reached > maxDetailScopes || reached*maxDetailShare > total {
-		return []string{""}
-	}
-	return p.reach.sorted
-}
-
-// reachHoldsPodClass reports whether the deletion may take something that a bare Pod or Job anywhere can depend on.
-func (p *planner) reachHoldsPodClass() bool {
-	for object := range p.inventory.of(snapshot.PriorityClassKind, snapshot.RuntimeClassKind, snapshot.CSIDriverKind) {
-		if p.reach.objects[object] {
-			return true
-		}
-	}
-	return false
-}
-
-// wishedKinds are the kinds that hold an object whose fields a triggered Wish asks for.
-func (p *planner) wishedKinds() map[snapshot.GroupKind]bool {
-	kinds := map[snapshot.GroupKind]bool{}
-	for _, wish := range p.wishes {
-		if len(wish.Fields) == 0 || !p.everything && !p.triggered(wish) {
-			continue
-		}
-		for gk := range p.inventory.shelves {
-			if snapshot.BuiltInGroup(gk.Group) {
-				continue
-			}
-			for object := range p.inventory.of(gk) {
-				if kinds[gk] = kinds[gk] || selects(wish, object); kinds[gk] {
-					break
-				}
-			}
-		}
-	}
-	return kinds
-}
-
-func (p *planner) triggered(wish snapshot.Wishes) bool {
-	for object := range p.reach.objects {
-		if selects(wish, object) {
-			return true
-		}
-	}
-	return false
-}
-
-func selects(wish snapshot.Wishes, object *snapshot.Object) bool {
-	return slices.ContainsFunc(wish.Fields, func(field snapshot.FieldWish) bool { return field.Selects(object) })
 }
 
 // tokenNeeds finds out which of the Secrets that name an account are its tokens.

@@ -117,12 +117,16 @@ func (r *roots) claims(object *snapshot.Object) bool {
 	return slices.ContainsFunc(r.sweeps, func(s sweep) bool { return s.takes(object) })
 }
 
-// subchartWindow is how long before a release's first deployment Helm may have installed its crds/ folders.
-const subchartWindow = 5 * time.Minute
+const (
+	// installWindow is how long before a release's first deployment Helm may have installed its crds/ folders.
+	installWindow = 5 * time.Minute
+	// clockSlack allows for the record having the client's time, and the CRD the server's.
+	clockSlack = 10 * time.Second
+)
 
-// mayBeFromSubchart looks for the only traces of a subchart's crds/, which the record does not keep. The window
-// extends both ways, since the record has the client's clock and the CRD the server's.
+// mayBeFromSubchart looks for the only traces of a subchart's crds/, which the record does not keep.
 func mayBeFromSubchart(crd *snapshot.Object, release *snapshot.Release) bool {
-	return len(release.Subcharts) > 0 && release.FirstDeployed.Sub(crd.Created).Abs() <= subchartWindow &&
+	lead := release.FirstDeployed.Sub(crd.Created)
+	return len(release.Subcharts) > 0 && lead >= -clockSlack && lead <= installWindow &&
 		slices.ContainsFunc(crd.Managers, func(m snapshot.Manager) bool { return m.Name == "helm" })
 }

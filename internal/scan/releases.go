@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/audit/audit/internal/extract"
@@ -27,15 +27,16 @@ func (r *run) loadReleases(ctx context.Context, reader extract.Reader) ([]*snaps
 	}
 	releases := make([]*snapshot.Release, len(keys))
 	failures := make([]error, len(keys))
-	var group errgroup.Group
-	group.SetLimit(parallelLoads)
+	var group sync.WaitGroup
+	slots := make(chan struct{}, parallelLoads)
 	for i, key := range keys {
-		group.Go(func() error {
+		slots <- struct{}{}
+		r.session.spawn(&group, func() {
+			defer func() { <-slots }()
 			releases[i], failures[i] = r.loadRelease(ctx, key, reader)
-			return nil
 		})
 	}
-	_ = group.Wait() // The first failure in the request's order counts, not the first in time.
+	group.Wait()
 	return slices.DeleteFunc(releases, func(loaded *snapshot.Release) bool { return loaded == nil }), cmp.Or(failures...)
 }
 
@@ -86,7 +87,7 @@ func (r *run) loadRelease(ctx context.Context, key snapshot.ReleaseKey, reader e
 			r.noteCorrupt(id, "the release record cannot be decoded")
 		}
 		return loaded, nil
-	case r.everyRelease() || r.request.Everything:
+	case r.everyRelease():
 		// One unreadable release must not hide all the others.
 		for _, record := range records {
 			r.noteCorrupt(record.ID, err.Error())

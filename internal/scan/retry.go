@@ -33,7 +33,7 @@ func (c *client) get(ctx context.Context, request call) error {
 			request.accept = acceptJSON
 			continue
 		}
-		if err == nil || ctx.Err() != nil || attempt >= attemptsFor(err) {
+		if err == nil || ctx.Err() != nil || attempt >= attemptsFor(err) || request.impatient && isTimeout(err) {
 			return err
 		}
 		pause := c.patience.backoff << (attempt - 1)

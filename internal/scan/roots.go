@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/audit/audit/internal/snapshot"
@@ -53,7 +52,7 @@ func rootsOf(snap *snapshot.Snapshot, c *catalog) *roots {
 			}
 		}
 	}
-	for id := range maps.Keys(r.named) {
+	for id := range r.named {
 		r.namespaces = append(r.namespaces, id.Namespace)
 		if id.GroupKind == snapshot.NamespaceKind {
 			r.namespaces = append(r.namespaces, id.Name)

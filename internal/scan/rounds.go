@@ -24,13 +24,13 @@ func (r *run) readRounds(ctx context.Context, plan *planner) {
 				pivotal.Add(1)
 				idle = false
 			}
-			all.Go(func() {
+			r.session.spawn(&all, func() {
+				if job.pivotal {
+					defer pivotal.Done()
+				}
 				objects, err := r.fetch(ctx, job)
 				r.inventory.put(job.query, objects, err)
 				progress.add(1, 0)
-				if job.pivotal {
-					pivotal.Done()
-				}
 			})
 		}
 		pivotal.Wait()

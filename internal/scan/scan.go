@@ -129,6 +129,9 @@ type run struct {
 	catalog   *catalog
 	inventory *inventory
 	snapshot  *snapshot.Snapshot
+
+	rediscovery  sync.Mutex
+	rediscovered *catalog
 }
 
 func (r *run) read(ctx context.Context) error {
@@ -142,10 +145,10 @@ func (r *run) read(ctx context.Context) error {
 	reader := r.dataReader(ctx)
 	var discoveryErr error
 	var discovery sync.WaitGroup
-	discovery.Go(func() { r.catalog, discoveryErr = discover(ctx, r.session) })
+	r.session.spawn(&discovery, func() { r.catalog, discoveryErr = discover(ctx, r.session) })
 	r.snapshot.Releases, err = r.loadReleases(ctx, reader)
 	discovery.Wait()
-	if err := cmp.Or(discoveryErr, err); err != nil {
+	if err := cmp.Or(context.Cause(ctx), discoveryErr, err); err != nil {
 		return err
 	}
 	r.snapshot.Types = r.catalog.sorted()

@@ -69,9 +69,12 @@ func wantEachListOnce(t *testing.T, requests []testcluster.Request) {
 func TestWideReadFollowsTheReach(t *testing.T) {
 	cluster := install(t, "reach", widgetCRD("reach.test"))
 	awaitCRD(t, "reach.test")
-	apply(t, namespace("reach-tenant"), namespace("reach-idle"), namespace("reach-a"), namespace("reach-b"),
-		document("reach.test/v1", "Widget", "reach-tenant/one", "", ""),
-		pod("reach-tenant/bare", ""), pod("reach-idle/bare", ""), service("reach-idle/db"))
+	for _, name := range []string{"reach-tenant", "reach-idle", "reach-a", "reach-b"} {
+		createNamespace(t, name)
+	}
+	apply(t, document("reach.test/v1", "Widget", "reach-tenant/one", "", ""),
+		pod("reach-a/bare", ""), service("reach-idle/db"), statefulSet("reach-tenant/db"), statefulSet("reach-idle/db"))
+	cluster.Settle(t)
 	user := cluster.Observed(t)
 
 	snap := mustScan(t, newScanner(t, user.Config), of("reach"))
@@ -84,8 +87,10 @@ func TestWideReadFollowsTheReach(t *testing.T) {
 	wantDepths(t, snap, map[snapshot.ID]string{
 		widgetKind("reach.test").Named("reach-tenant", "one"): "metadata",
 		snapshot.CRDKind.Named("", "widgets.reach.test"):      "metadata",
-		snapshot.PodKind.Named("reach-tenant", "bare"):        "details",
-		snapshot.PodKind.Named("reach-idle", "bare"):          "metadata",
+		snapshot.PodKind.Named("reach-tenant", "db-0"):        "details",
+		snapshot.PodKind.Named("reach-idle", "db-0"):          "metadata",
+		snapshot.PodKind.Named("reach-a", "bare"):             "details",
+		snapshot.StatefulSetKind.Named("reach-idle", "db"):    "details",
 		snapshot.ServiceKind.Named("reach-idle", "db"):        "details",
 		snapshot.APIServiceKind.Named("", "v1.reach.test"):    "details",
 		snapshot.ClusterRoleKind.Named("", "view"):            "details",
@@ -97,8 +102,8 @@ func TestWideReadFollowsTheReach(t *testing.T) {
 			t.Errorf("targets: %v", snap.Scope.Targets)
 		}
 		wantDepths(t, snap, map[snapshot.ID]string{
-			snapshot.PodKind.Named("reach-idle", "bare"):   "details",
-			snapshot.PodKind.Named("reach-tenant", "bare"): "metadata",
+			snapshot.PodKind.Named("reach-idle", "db-0"):   "details",
+			snapshot.PodKind.Named("reach-tenant", "db-0"): "metadata",
 		})
 	})
 
@@ -113,7 +118,7 @@ func TestWideReadFollowsTheReach(t *testing.T) {
 			return nil
 		}
 		snap := mustScan(t, newScanner(t, cluster.Config), request)
-		wantDepths(t, snap, map[snapshot.ID]string{snapshot.PodKind.Named("reach-idle", "bare"): "details"})
+		wantDepths(t, snap, map[snapshot.ID]string{snapshot.PodKind.Named("reach-idle", "db-0"): "details"})
 	})
 }
 

@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
+
+	"github.com/audit/audit/internal/snapshot"
 )
 
 // session is the requests of one scan. It tells a kind that cannot be read, which is a gap, from a cluster that
@@ -23,7 +27,7 @@ type session struct {
 	timeouts atomic.Int32
 }
 
-// maxTimeouts in a row mean that the server answers no list, although it may still answer /version.
+// maxTimeouts in a row, for built-in kinds, mean that the server answers no list although it may answer /version.
 const maxTimeouts = 2 * concurrency
 
 func (s *session) get(ctx context.Context, request call) error {
@@ -35,7 +39,7 @@ func (s *session) get(ctx context.Context, request call) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if isTimeout(err) && s.timeouts.Add(1) >= maxTimeouts {
+	if isTimeout(err) && servedByAPIServer(request.path) && s.timeouts.Add(1) >= maxTimeouts {
 		s.abort(fmt.Errorf("the cluster at %s stopped answering: %w", s.client.server(), err))
 	}
 	if _, broken := errors.AsType[*connectionError](err); broken || isTimeout(err) || statusOf(err) == http.StatusUnauthorized {
@@ -49,17 +53,31 @@ func (s *session) get(ctx context.Context, request call) error {
 	return err
 }
 
+func servedByAPIServer(path string) bool {
+	rest, grouped := strings.CutPrefix(path, "/apis/")
+	group, _, _ := strings.Cut(rest, "/")
+	return !grouped || snapshot.BuiltInGroup(group)
+}
+
+// spawn runs a task in the group. A panic there would end the process with status 2, which means "findings".
+func (s *session) spawn(group *sync.WaitGroup, task func()) {
+	group.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				s.abort(fmt.Errorf("internal error while reading the cluster: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		task()
+	})
+}
+
 // serverVersion is the first contact with a cluster, and its error is a whole message. The version is empty if the
 // user may not read it.
 func (c *client) serverVersion(ctx context.Context) (string, error) {
 	var info struct {
 		GitVersion string `json:"gitVersion"`
 	}
-	request := call{path: "/version", accept: acceptJSON, decode: intoJSON(&info)}
-	err := c.once(ctx, request)
-	if err != nil && ctx.Err() == nil && !isTimeout(err) && attemptsFor(err) > 1 {
-		err = c.get(ctx, request)
-	}
+	err := c.get(ctx, call{path: "/version", accept: acceptJSON, decode: intoJSON(&info), impatient: true})
 	status, _ := errors.AsType[*statusError](err)
 	connection, _ := errors.AsType[*connectionError](err)
 	switch {

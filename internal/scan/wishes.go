@@ -1,0 +1,45 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+func (p *planner) wishedEverywhere(gk snapshot.GroupKind) bool {
+	return slices.ContainsFunc(p.wishes, func(w snapshot.Wishes) bool { return slices.Contains(w.Everywhere, gk) })
+}
+
+// wishedKinds are the kinds that hold an object whose fields a triggered Wish asks for.
+func (p *planner) wishedKinds() map[snapshot.GroupKind]bool {
+	kinds := map[snapshot.GroupKind]bool{}
+	for _, wish := range p.wishes {
+		if len(wish.Fields) == 0 || !p.everything && !p.triggered(wish) {
+			continue
+		}
+		for gk := range p.inventory.shelves {
+			if snapshot.BuiltInGroup(gk.Group) {
+				continue
+			}
+			for object := range p.inventory.of(gk) {
+				if kinds[gk] = kinds[gk] || selects(wish, object); kinds[gk] {
+					break
+				}
+			}
+		}
+	}
+	return kinds
+}
+
+func (p *planner) triggered(wish snapshot.Wishes) bool {
+	for object := range p.reach.objects {
+		if selects(wish, object) {
+			return true
+		}
+	}
+	return false
+}
+
+func selects(wish snapshot.Wishes, object *snapshot.Object) bool {
+	return slices.ContainsFunc(wish.Fields, func(field snapshot.FieldWish) bool { return field.Selects(object) })
+}
