@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -83,7 +84,7 @@ func (c lookupClient) read(name string, into any) error {
 		return absent
 	}
 	err := c.lookup.get(call{
-		path: apiPath(c.served.Group, c.version, c.namespace, c.served.Resource, name), accept: acceptJSON,
+		path: path.Join(collectionPath(c.served.Group, c.version, c.namespace, c.served.Resource), name), accept: acceptJSON,
 		decode: func(_ string, body io.Reader) error {
 			content, err := io.ReadAll(body)
 			if err == nil && json.Unmarshal(content, into) != nil {
