@@ -69,9 +69,9 @@ func compose(page view.Page) *comment {
 	c.add("### " + escape(page.Heading))
 	var verdict []string
 	for _, line := range page.Verdict {
-		verdict = append(verdict, stressed(line))
+		verdict = append(verdict, "- "+stressed(line))
 	}
-	c.add(strings.Join(verdict, " "))
+	c.add(strings.Join(verdict, "\n"))
 	for i := range page.Findings {
 		c.finding(&page.Findings[i])
 	}

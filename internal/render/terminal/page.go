@@ -12,9 +12,9 @@ import (
 
 // Page writes a report or an overview.
 func (p *Printer) Page(page view.Page) {
-	p.prose("", "", view.Line{Text: page.Heading}, color.Bold)
+	p.statement(view.Line{Text: page.Heading}, color.Bold)
 	for _, line := range page.Verdict {
-		p.prose("", "", line)
+		p.statement(line)
 	}
 	for i := range page.Findings {
 		p.finding(&page.Findings[i])
@@ -35,6 +35,22 @@ func (p *Printer) Page(page view.Page) {
 	if page.Folded {
 		p.Blank()
 		p.Hint("-o wide lists everything; --why KIND/NAME explains one object.")
+	}
+}
+
+// statement is prose that, if it needs two lines, breaks where a reader would pause.
+func (p *Printer) statement(line view.Line, attributes ...color.Attribute) {
+	parts := []string{line.Text}
+	for _, pause := range []string{". ", ") ", ", by ", ": "} {
+		if at := strings.Index(line.Text, pause); at >= 0 && text.Width(line.Text) > p.style.Width {
+			if first, second := line.Text[:at+1], line.Text[at+2:]; max(text.Width(first), text.Width(second)) <= p.style.Width {
+				parts = []string{first, second}
+				break
+			}
+		}
+	}
+	for _, part := range parts {
+		p.prose("", "", view.Line{Text: part, Tone: line.Tone}, attributes...)
 	}
 }
 
@@ -71,7 +87,7 @@ func (p *Printer) section(table view.Table) {
 		p.table(margin, table)
 	}
 	if table.More != "" {
-		p.prose(margin, margin, view.Line{Text: table.More})
+		p.prose(margin, margin+indent, view.Line{Text: table.More})
 	}
 }
 

@@ -11,7 +11,11 @@ import (
 	"github.com/audit/audit/internal/render/view"
 )
 
-const gutter = "  "
+const (
+	gutter = "  "
+	// gridRows is how many rows tablewriter gets at a time, as it holds all that it is given.
+	gridRows = 100
+)
 
 // screenLine is one line of a table: cells, or a text that is too long for its column and runs across them all.
 type screenLine struct {
@@ -28,12 +32,17 @@ func (p *Printer) table(margin string, table view.Table) {
 		header[i] = view.Line{Text: column, Tone: view.Quiet}
 	}
 	lines := p.rowLines(header, widths, room)
-	// tablewriter holds all that it is given, so a long table goes through it in parts.
-	for rows := range slices.Chunk(table.Rows, 256) {
+	for rows := range slices.Chunk(table.Rows, gridRows) {
 		for _, row := range rows {
 			lines = append(lines, p.rowLines(row, widths, room)...)
 		}
-		p.align(margin, lines, widths)
+		aligned := grid(lines, widths)
+		for _, line := range lines {
+			if line.cells != nil {
+				line.across, aligned = aligned[0], aligned[1:]
+			}
+			p.line(margin + line.across)
+		}
 		lines = lines[:0]
 	}
 }
@@ -46,8 +55,8 @@ func columnWidths(table view.Table, room int) []int {
 		widths[i] = len(column)
 	}
 	for _, row := range table.Rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], text.Width(cell.Text))
+		for i := range row {
+			widths[i] = max(widths[i], text.Width(row[i].Text))
 		}
 	}
 	last := len(widths) - 1
@@ -63,16 +72,16 @@ func columnWidths(table view.Table, room int) []int {
 
 func (p *Printer) rowLines(row []view.Line, widths []int, room int) []screenLine {
 	columns := make([][]string, len(row))
-	for i, cell := range row {
-		columns[i] = text.Wrap(cell.Text, widths[i])
+	for i := range row {
+		columns[i] = text.Wrap(row[i].Text, widths[i])
 	}
 	var above, below []screenLine
 	overflows := func(i int) bool {
 		return slices.ContainsFunc(columns[i], func(line string) bool { return text.Width(line) > widths[i] })
 	}
-	across := func(cell view.Line, first, hang string) (lines []screenLine) {
-		for _, line := range text.Hang(cell.Text, room-len(first), room-len(hang)) {
-			lines = append(lines, screenLine{across: first + p.paint(p.fit(line, room-len(first)), cell.Tone)})
+	across := func(long view.Line, first, hang string) (lines []screenLine) {
+		for _, line := range text.Hang(long.Text, room-len(first), room-len(hang)) {
+			lines = append(lines, screenLine{across: first + p.paint(p.fit(line, room-len(first)), long.Tone)})
 			first = hang
 		}
 		return lines
@@ -104,9 +113,10 @@ func (p *Printer) rowLines(row []view.Line, widths []int, room int) []screenLine
 	return append(lines, below...)
 }
 
-func (p *Printer) align(margin string, lines []screenLine, widths []int) {
+// grid aligns the lines that have cells.
+func grid(lines []screenLine, widths []int) []string {
 	var out strings.Builder
-	grid := tablewriter.NewTable(&out,
+	table := tablewriter.NewTable(&out,
 		tablewriter.WithRendition(tw.Rendition{
 			Borders:  tw.BorderNone,
 			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
@@ -129,14 +139,8 @@ func (p *Printer) align(margin string, lines []screenLine, widths []int) {
 		}
 	}
 	// Neither call can fail on rows of strings and a writer in memory.
-	_ = grid.Bulk(rows)
-	_ = grid.Render()
-	_, rest, _ := strings.Cut(out.String(), "\n")
-	for _, line := range lines {
-		aligned := line.across
-		if line.cells != nil {
-			aligned, rest, _ = strings.Cut(rest, "\n")
-		}
-		p.line(margin + aligned)
-	}
+	_ = table.Bulk(rows)
+	_ = table.Render()
+	// It pads a painted cell and then resets the colour once more, which would hide the padding from a trim.
+	return strings.Split(strings.ReplaceAll(out.String(), " \x1b[0m", " "), "\n")[1:]
 }

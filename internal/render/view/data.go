@@ -45,12 +45,14 @@ func (v *View) data(limits Limits) Table {
 	all := pointers(v.report.Data)
 	slices.SortStableFunc(all, func(a, b *report.Data) int { return peril(a.Fate, a.Settled()) - peril(b.Fate, b.Settled()) })
 	table := Table{Title: titled("DATA", len(all)), Columns: []string{"WHERE", "FATE", "WHY"}}
-	groups := foldAlike(all, limits, func(d *report.Data) [6]string {
-		return [...]string{string(d.Type), string(d.Fate), string(d.Likely), d.Engine, d.Size, v.dataWhy(d, limits)}
-	})
+	why := func(d *report.Data) string { return v.dataWhy(d, limits) }
+	groups := foldAlike(all, limits, func(d *report.Data) [4]string {
+		noun, _ := dataName(d)
+		return [...]string{noun, string(d.Fate), string(d.Likely), d.Engine}
+	}, why)
 	addRows(&table, groups, limits, func(group []*report.Data) []Line {
-		d := group[0]
-		return []Line{plain(dataLabel(group, limits)), v.dataFate(d.Fate, d.Likely), plain(v.dataWhy(d, limits))}
+		clause, _ := sharedWhy(group, why)
+		return []Line{plain(dataLabel(group, limits)), v.dataFate(group[0].Fate, group[0].Likely), plain(clause)}
 	})
 	return table
 }
@@ -77,8 +79,9 @@ func dataLabel(group []*report.Data, limits Limits) string {
 			_, name := dataName(d)
 			return name
 		})
-		if d.Size != "" {
-			facts[0] += " each"
+		facts[0] += " each"
+		if d.Size == "" || slices.ContainsFunc(group, func(other *report.Data) bool { return other.Size != d.Size }) {
+			facts[0] = ""
 		}
 	} else {
 		facts = append(facts, dataPlace(d, limits)...)
@@ -130,16 +133,18 @@ func (v *View) external(limits Limits) Table {
 	all := pointers(v.report.External)
 	slices.SortStableFunc(all, func(a, b *report.External) int { return peril(a.Fate, a.Settled()) - peril(b.Fate, b.Settled()) })
 	table := Table{Title: titled("OUTSIDE THE CLUSTER", len(all)), Columns: []string{"WHAT", "FATE", "WHY"}}
-	groups := foldAlike(all, limits, func(e *report.External) [5]string {
-		return [...]string{e.System, e.Kind, string(e.Fate), string(e.Likely), e.Setting}
-	})
+	why := func(e *report.External) string { return cmp.Or(e.Setting, e.System) }
+	groups := foldAlike(all, limits, func(e *report.External) [4]string {
+		return [...]string{e.System, e.Kind, string(e.Fate), string(e.Likely)}
+	}, why)
 	addRows(&table, groups, limits, func(group []*report.External) []Line {
 		e := group[0]
 		label := e.Kind + " " + externalName(e)
 		if len(group) > 1 {
 			label = text.Count(len(group), e.Kind) + ": " + examples(group, externalName)
 		}
-		return []Line{plain(label), v.dataFate(e.Fate, e.Likely), plain(cmp.Or(e.Setting, e.System))}
+		clause, _ := sharedWhy(group, why)
+		return []Line{plain(label), v.dataFate(e.Fate, e.Likely), plain(clause)}
 	})
 	return table
 }

@@ -52,11 +52,15 @@ func (v *View) findings(limits Limits) []Finding {
 	groups := append(groupBy(open, byRule), groupBy(waived, byRule)...)
 	spare := max(0, limits.Findings-len(groups))
 	var shown []Finding
+	opened := map[*node]bool{}
 	for _, group := range groups {
 		further := min(len(group)-1, limits.PerRule-1, spare)
 		spare -= further
+		if further == len(group)-2 && limits.Findings > len(groups) {
+			further++ // To count the last one would take nearly as long as to show it.
+		}
 		for _, f := range group[:1+further] {
-			finding := v.Finding(f, limits.Details)
+			finding := v.finding(f, limits.Details, opened)
 			if f.Waiver != nil && limits.Fold {
 				finding.Details, finding.Remedy = nil, nil
 			}
@@ -82,6 +86,10 @@ func furtherFindings(rest []*report.Finding, limits Limits) Finding {
 
 // Finding words one finding, with about so many lines of details.
 func (v *View) Finding(f *report.Finding, lines int) Finding {
+	return v.finding(f, lines, map[*node]bool{})
+}
+
+func (v *View) finding(f *report.Finding, lines int, opened map[*node]bool) Finding {
 	finding := Finding{
 		Badge: badge(f), Rule: text.Clean(f.Rule), Message: text.Clean(f.Message), Source: text.Clean(f.Source),
 		Remedy: Steps(f.Remedy), Waiver: Waiver(f),
@@ -89,7 +97,7 @@ func (v *View) Finding(f *report.Finding, lines int) Finding {
 	if len(f.Details) > 0 {
 		finding.Details, finding.Folded = listed(f.Details, lines)
 	} else {
-		finding.Details, finding.Folded = tree(v.lookup(f.Objects), lines)
+		finding.Details, finding.Folded = tree(v.lookup(f.Objects), lines, opened)
 	}
 	return finding
 }

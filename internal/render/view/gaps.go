@@ -30,7 +30,9 @@ func (v *View) gaps(limits Limits) Table {
 	if len(listed) > 0 {
 		table.Tone = severityTone(listed[0].CouldHide)
 	}
-	groups := foldAlike(listed, limits, func(gap *report.Gap) [2]string { return [...]string{gap.Reason, string(gap.CouldHide)} })
+	groups := foldAlike(listed, limits,
+		func(gap *report.Gap) report.Severity { return gap.CouldHide },
+		func(gap *report.Gap) string { return gap.Reason })
 	addRows(&table, groups, limits, func(group []*report.Gap) []Line {
 		gap := group[0]
 		hides := toned(severityTone(gap.CouldHide), string(gap.CouldHide))
@@ -40,11 +42,12 @@ func (v *View) gaps(limits Limits) Table {
 		if len(group) == 1 {
 			return []Line{plain(gapSubject(gap)), hides, plain(gapCause(gap))}
 		}
+		reason, _ := sharedWhy(group, func(gap *report.Gap) string { return gap.Reason })
 		names := make([]string, alikeRows)
 		for i := range names {
 			names[i] = group[i].Resource
 		}
-		return []Line{plain(text.List(names, len(group))), hides, plain(gap.Reason + "; -o wide has each one's cause")}
+		return []Line{plain(text.List(names, len(group))), hides, plain(reason + "; -o wide has each one's cause")}
 	})
 	return table
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,27 +51,33 @@ func labelAll(nodes []*node) string {
 	for _, n := range nodes {
 		namespaces[n.Namespace] = true
 	}
-	label, name := text.Count(len(nodes), first.noun()), func(n *node) string { return n.Name }
+	label := text.Count(len(nodes), first.noun())
 	switch {
+	case len(namespaces) > alikeRows:
+		return label + " in " + text.Count(len(namespaces), "namespace")
 	case len(namespaces) > 1:
-		label, name = label+" in "+text.Count(len(namespaces), "namespace"), func(n *node) string { return n.Path() }
+		return label + " in " + text.Some(slices.Sorted(maps.Keys(namespaces)), alikeRows)
 	case first.Namespace != "":
 		label += " in " + first.Namespace
 	}
 	if first.Reason == report.ReasonRecord {
 		return label
 	}
-	return label + ": " + examples(nodes, name)
+	return label + ": " + examples(nodes, func(n *node) string { return n.Name })
 }
 
-// examples names the first of many, and the second if there is room.
+// examples names the first of many, and further ones while they are short.
 func examples[T any](items []T, name func(T) string) string {
-	const room = 24
-	names := []string{name(items[0])}
-	if len(items) > 1 && len(names[0])+len(name(items[1])) <= room {
-		names = append(names, name(items[1]))
+	const room = 30
+	names := name(items[0])
+	for _, item := range items[1:] {
+		next := names + ", " + name(item)
+		if len(next) > room {
+			return names + ", …"
+		}
+		names = next
 	}
-	return text.List(names, len(items))
+	return names
 }
 
 // tally counts by noun.
@@ -92,11 +99,7 @@ func (t *tally) merge(other tally) {
 // String lists the commonest nouns first, and sums up a long tail.
 func (t tally) String() string {
 	const named = 12
-	nouns := make([]string, 0, len(t))
-	for noun := range t {
-		nouns = append(nouns, noun)
-	}
-	slices.SortFunc(nouns, func(a, b string) int { return cmp.Or(cmp.Compare(t[b], t[a]), cmp.Compare(a, b)) })
+	nouns := slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(cmp.Compare(t[b], t[a]), cmp.Compare(a, b)) })
 	var parts []string
 	rest := 0
 	for i, noun := range nouns {

@@ -40,6 +40,9 @@ func (v *View) objectTables(limits Limits) (tables []Table, folded bool) {
 			folded = folded || len(group) > 1
 			return v.objectRow(group, limits)
 		})
+		if total, counts := countAll(groups[len(table.Rows):]); total > 0 {
+			table.More = text.Clean("and " + text.Number(total) + " more: " + counts.String())
+		}
 		if len(table.Rows) == 0 {
 			table.Tone = ""
 		}
@@ -50,12 +53,8 @@ func (v *View) objectTables(limits Limits) (tables []Table, folded bool) {
 
 // rowGroups decides which objects share a row, and puts those that need none into the table's lead.
 func (v *View) rowGroups(table *Table, nodes []*node, limits Limits) [][]*node {
-	var groups [][]*node
 	if !limits.Fold {
-		for i := range nodes {
-			groups = append(groups, nodes[i:i+1])
-		}
-		return groups
+		return foldAlike(nodes, limits, (*node).likeness, v.why)
 	}
 	var listed, along tally
 	var rest []*node
@@ -77,14 +76,21 @@ func (v *View) rowGroups(table *Table, nodes []*node, limits Limits) [][]*node {
 	if len(along) > 0 {
 		table.Lead = append(table.Lead, text.Clean("Routine: "+along.String()+"."))
 	}
-	for _, alike := range groupBy(rest, (*node).likeness) {
-		if len(alike) > alikeRows && len(groupBy(alike, v.why)) > alikeRows {
-			groups = append(groups, alike)
-		} else {
-			groups = append(groups, foldAlike(alike, limits, v.why)...)
+	return foldAlike(rest, limits, (*node).likeness, v.why)
+}
+
+// countAll counts the objects of rows, with what folds into them.
+func countAll(groups [][]*node) (total int, counts tally) {
+	for _, group := range groups {
+		for _, n := range group {
+			counts.add(n.noun(), 1)
+			counts.merge(n.routine)
 		}
 	}
-	return groups
+	for _, n := range counts {
+		total += n
+	}
+	return total, counts
 }
 
 // goesAsExpected says that Helm deletes the object, and that it is of no kind that takes others' things with it.

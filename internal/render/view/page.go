@@ -85,7 +85,7 @@ func (v *View) Page(limits Limits) Page {
 	for _, f := range page.Findings {
 		folded = folded || f.Folded
 	}
-	page.Folded = folded || page.Gaps.More != ""
+	page.Folded = limits.Fold && (folded || page.Gaps.More != "")
 	for i, note := range v.report.Notes {
 		if i == limits.Rows {
 			page.Notes, page.Folded = append(page.Notes, "and "+text.Number(len(v.report.Notes)-i)+" more"), true
@@ -108,59 +108,3 @@ func severityTone(severity report.Severity) Tone {
 }
 
 func titled(title string, n int) string { return title + " (" + text.Number(n) + ")" }
-
-// groupBy splits items by key, in the order of first appearance.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	at := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		i, seen := at[k]
-		if !seen {
-			i, at[k], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
-}
-
-// alikeRows is the most rows that say the same before they fold into one.
-const alikeRows = 3
-
-// foldAlike gives each item a group of its own, except that many with one key share theirs.
-func foldAlike[T any, K comparable](items []T, limits Limits, key func(T) K) [][]T {
-	var rows [][]T
-	for _, group := range groupBy(items, key) {
-		if limits.Fold && len(group) > alikeRows {
-			rows = append(rows, group)
-			continue
-		}
-		for i := range group {
-			rows = append(rows, group[i:i+1])
-		}
-	}
-	return rows
-}
-
-// addRows gives the table a row for each group up to the limit, and counts the rest.
-func addRows[T any](table *Table, groups [][]T, limits Limits, row func([]T) []Line) {
-	rest := 0
-	for i, group := range groups {
-		if i < limits.Rows {
-			table.Rows = append(table.Rows, row(group))
-		} else {
-			rest += len(group)
-		}
-	}
-	if rest > 0 {
-		table.More = "and " + text.Number(rest) + " more"
-	}
-}
-
-func pointers[T any](items []T) []*T {
-	all := make([]*T, len(items))
-	for i := range items {
-		all[i] = &items[i]
-	}
-	return all
-}

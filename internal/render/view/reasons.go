@@ -39,7 +39,7 @@ func holds(held []report.Hold) string {
 	for i, hold := range held {
 		clauses[i] = hold.Why
 		if hold.Finalizer != "" {
-			clauses[i] = "finalizer " + hold.Finalizer + ": " + hold.Why
+			clauses[i] += " (finalizer " + hold.Finalizer + ")"
 		}
 	}
 	return strings.Join(clauses, "; ")
@@ -48,15 +48,9 @@ func holds(held []report.Hold) string {
 // whyAll explains objects that share a kind and a reason, though perhaps not a cause.
 func (v *View) whyAll(nodes []*node) string {
 	first := nodes[0]
-	why := v.why(first)
-	for _, n := range nodes[1:] {
-		switch {
-		case v.why(n) == why:
-		case first.Fate == report.Deleted && first.cause != nil:
-			return v.reason(first, "its "+first.cause.shortKind())
-		default:
-			return "the first: " + why
-		}
+	why, forAll := sharedWhy(nodes, v.why)
+	if !forAll && first.Fate == report.Deleted && first.cause != nil {
+		return v.reason(first, "its "+first.cause.shortKind())
 	}
 	return why
 }

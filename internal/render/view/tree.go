@@ -30,10 +30,11 @@ type drawing struct {
 	cut   bool
 }
 
-// tree draws objects with what falls under them. Its work is bounded by the objects and the lines, not by the cascade.
-func tree(objects []*node, lines int) (branches []Branch, cut bool) {
+// tree draws objects with what falls under them, except under those in opened, to which it adds. So the trees of many
+// findings over one cascade draw it once between them.
+func tree(objects []*node, lines int, opened map[*node]bool) (branches []Branch, cut bool) {
 	roots := topmost(objects)
-	d := drawing{shown: share(roots, lines)}
+	d := drawing{shown: share(roots, lines, opened)}
 	d.draw(nil, roots, "")
 	return d.lines, d.cut
 }
@@ -54,16 +55,19 @@ func topmost(objects []*node) []*node {
 }
 
 // share hands out the lines level by level, so that no deep branch crowds out a root.
-func share(roots []*node, lines int) map[*node]int {
+func share(roots []*node, lines int, opened map[*node]bool) map[*node]int {
 	shown := map[*node]int{nil: min(len(roots), lines)}
 	lines -= shown[nil]
 	level := roots[:shown[nil]]
 	for depth := 0; depth < treeDepth && lines > 0; depth++ {
 		var next []*node
 		for i, n := range level {
+			if opened[n] {
+				continue
+			}
 			fair := max(1, lines/(len(level)-i))
 			shown[n] = min(len(n.branches), fair, lines)
-			lines -= shown[n]
+			lines, opened[n] = lines-shown[n], shown[n] > 0
 			next = append(next, n.branches[:shown[n]]...)
 		}
 		level = next
@@ -105,7 +109,7 @@ func (d *drawing) label(n, parent *node) string {
 	} else {
 		label += n.routine.suffix()
 	}
-	if parent != nil && n.Fate != parent.Fate {
+	if parent != nil && n.Fate != parent.Fate || n.Fate == report.Stuck || n.Fate == report.Uncertain {
 		label += ": " + fateWord(n)
 	}
 	return label

@@ -1,93 +1,11 @@
 package view
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
-
-// Subject is what a report is about, in a few words: "shop/web".
-func Subject(r *report.Report) string {
-	names := r.Targets
-	if len(names) == 0 {
-		for _, release := range r.Releases {
-			names = append(names, releaseName(release))
-		}
-	}
-	return text.Clean(cmp.Or(text.Some(names, alikeRows), "cluster"))
-}
-
-func releaseName(release report.Release) string {
-	return strings.TrimPrefix(release.Namespace+"/"+release.Name, "/")
-}
-
-func chartName(release report.Release) string {
-	if release.ChartName == "" {
-		return release.Chart
-	}
-	return strings.TrimSpace(release.ChartName + " " + release.ChartVersion)
-}
-
-// Heading says what was asked, where, and under which rules.
-func (v *View) Heading() string {
-	r := v.report
-	heading := "Releases " + Subject(r)
-	switch {
-	case r.Command == report.CommandDelete:
-		heading = "Deletion of " + Subject(r)
-	case r.Command == report.CommandLeftovers && len(r.Releases) == 0:
-		heading = "Leftovers"
-	case r.Command == report.CommandLeftovers:
-		heading = "Leftovers of " + Subject(r)
-	case r.Command == report.CommandChart && len(r.Releases) == 1:
-		heading = "Chart " + chartName(r.Releases[0]) + " as release " + Subject(r)
-	case len(r.Releases) == 1:
-		heading = "Release " + Subject(r) + " (" + releaseFacts(r.Releases[0]) + ")"
-	case len(r.Releases) == 0:
-		heading = "No release"
-	}
-	if r.Cluster.Context != "" {
-		heading += " on " + r.Cluster.Context
-	}
-	if r.Command != report.CommandDelete && r.Command != report.CommandLeftovers && r.Options.HelmVersion != "" {
-		heading += ", by Helm " + r.Options.HelmVersion + "'s rules"
-		if r.Options.HelmVersionFrom != "" {
-			heading += " (" + r.Options.HelmVersionFrom + ")"
-		}
-	}
-	if flags := flags(r.Options); flags != "" {
-		heading += ", with " + flags
-	}
-	return text.Clean(heading)
-}
-
-func releaseFacts(release report.Release) string {
-	facts := fmt.Sprintf("%s, revision %d", chartName(release), release.Revision)
-	if release.Status != "" && release.Status != "deployed" {
-		facts += ", " + release.Status
-	}
-	if release.UpgradeTo != "" {
-		facts += ", first upgraded to " + release.UpgradeTo
-	}
-	return facts
-}
-
-func flags(options report.Options) string {
-	var flags []string
-	add := func(set bool, flag string) {
-		if set {
-			flags = append(flags, flag)
-		}
-	}
-	add(options.Cascade != "" && options.Cascade != report.Background, "--cascade="+string(options.Cascade))
-	add(options.NoHooks, "--no-hooks")
-	add(options.KeepHistory, "--keep-history")
-	add(options.Wait, "--wait")
-	return strings.Join(flags, " ")
-}
 
 // Verdict is what to know if one reads nothing else.
 func (v *View) Verdict() []Line {
@@ -171,35 +89,49 @@ func (v *View) remainder(fates map[report.Fate]int) string {
 
 // losses counts what cannot be brought back.
 func (v *View) losses() string {
-	volumes, outside, verb := 0, 0, " would be destroyed."
-	count := func(n *int, fate, settled report.DataFate) {
-		if settled == report.Destroyed {
-			*n++
-			if fate != settled {
-				verb = " would or may be destroyed."
-			}
-		}
-	}
+	var volumes, outside toll
 	for _, d := range pointers(v.report.Data) {
-		count(&volumes, d.Fate, d.Settled())
+		volumes.add(d.Fate, d.Settled())
 	}
 	for _, e := range pointers(v.report.External) {
-		count(&outside, e.Fate, e.Settled())
-	}
-	if v.report.Command == report.CommandLeftovers {
-		verb = " may yet be destroyed."
+		outside.add(e.Fate, e.Settled())
 	}
 	var parts []string
-	if volumes > 0 {
-		parts = append(parts, "The data in "+text.Count(volumes, "volume"))
+	if volumes.all > 0 {
+		parts = append(parts, "the data in "+text.Count(volumes.all, "volume")+volumes.doubt())
 	}
-	if outside > 0 {
-		parts = append(parts, text.Count(outside, "resource")+" outside the cluster")
+	if outside.all > 0 {
+		parts = append(parts, text.Count(outside.all, "resource")+" outside the cluster"+outside.doubt())
 	}
-	if len(parts) == 0 {
+	switch {
+	case len(parts) == 0:
 		return ""
+	case v.report.Command == report.CommandLeftovers:
+		return "Yet to be destroyed: " + strings.Join(parts, " and ") + "."
 	}
-	return strings.Join(parts, " and ") + verb
+	return "It would destroy " + strings.Join(parts, " and ") + "."
+}
+
+// toll counts what is destroyed, and how much of that is only likely to be.
+type toll struct{ all, likely int }
+
+func (t *toll) add(fate, settled report.DataFate) {
+	if settled == report.Destroyed {
+		t.all++
+		if fate != settled {
+			t.likely++
+		}
+	}
+}
+
+func (t *toll) doubt() string {
+	switch t.likely {
+	case 0:
+		return ""
+	case t.all:
+		return " (likely)"
+	}
+	return " (" + text.Number(t.likely) + " of them likely)"
 }
 
 // worstGap is the gravest finding that the report may lack.

@@ -168,7 +168,7 @@ func (v *View) facts(n *node) []string {
 		facts = append(facts, "What decides: "+n.Doubt)
 	}
 	for _, hold := range n.HeldBy {
-		fact := "Held by " + holds([]report.Hold{hold})
+		fact := "Held because " + holds([]report.Hold{hold})
 		if behind := v.lookup(hold.Behind); len(behind) > 0 {
 			fact += "; behind " + examples(behind, (*node).label)
 		}
