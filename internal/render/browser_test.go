@@ -48,7 +48,7 @@ func startBrowser(t *testing.T) *browser {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
-	chromium := exec.CommandContext(ctx, program(t, "chromium"), arguments...) //nolint:gosec // It is the tester's own.
+	chromium := exec.CommandContext(ctx, program(t, "chromium"), arguments...)
 	theirInput, commands, err := os.Pipe()
 	must(t, err)
 	replies, theirOutput, err := os.Pipe()

@@ -155,7 +155,7 @@ func TestRecipes(t *testing.T) {
 	}
 	var transcript strings.Builder
 	for _, recipe := range regexp.MustCompile("(?s)```sh\n(jq .*?)```").FindAllStringSubmatch(reference(t), -1) {
-		command := exec.CommandContext(t.Context(), "sh", "-c", recipe[1]+"echo exit $?") //nolint:gosec // The recipes are ours.
+		command := exec.CommandContext(t.Context(), "sh", "-c", recipe[1]+"echo exit $?")
 		command.Dir = folder
 		out, err := command.CombinedOutput()
 		if err != nil {

@@ -72,7 +72,7 @@ func TestAWrappedCommandIsTheSameCommand(t *testing.T) {
 		}
 		return out.String()
 	}
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // Seeded, so that a failure repeats.
+	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		command := "echo"
 		for range random.IntN(12) {
