@@ -28,6 +28,7 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.uninstallCommand(),
 		a.deleteCommand(),
+		a.chartCommand(),
 		a.explainCommand(),
 		a.completionCommand(),
 		a.versionCommand(),

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ type uninstall struct {
 	helm     *helmFlags
 	source   *source
 	reporter *reporter
+	upgrade  *upgradeFlags
 	request  scan.Request
 }
 
@@ -44,6 +46,9 @@ Several releases are simulated in turn, as Helm removes them.`,
   # Which releases of this cluster are dangerous to remove?
   audit uninstall -A
 
+  # Is it safe if I first upgrade to this chart?
+  audit uninstall db -n shop --chart ./db --reuse-values --set keep=true
+
   # Record the cluster, and ask again without it
   audit uninstall db -n shop --save-snapshot db.json
   audit uninstall db --snapshot db.json --cascade orphan`,
@@ -56,6 +61,7 @@ Several releases are simulated in turn, as Helm removes them.`,
 		acceptUnused(flags, "registry-config", "repository-cache", "repository-config", "content-cache")
 	})
 	u.helm, u.reporter, u.source = a.addHelmFlags(command), a.addReporter(command), a.addSource(command)
+	u.upgrade = a.addUpgradeFlags(command)
 	addSystemsFlag(command)
 	command.Args, command.RunE, command.ValidArgsFunction = u.checkArgs, u.run, u.source.completeReleases
 	return command
@@ -72,7 +78,7 @@ func (u *uninstall) checkArgs(_ *cobra.Command, names []string) error {
 	case !u.each() && len(names) == 0:
 		return usagef("name a release, or give --all or -A")
 	}
-	return checkReleaseNames(names)
+	return cmp.Or(checkReleaseNames(names), u.upgrade.check(names))
 }
 
 func checkReleaseNames(names []string) error {
@@ -91,15 +97,22 @@ func checkReleaseNames(names []string) error {
 
 func (u *uninstall) run(command *cobra.Command, names []string) (err error) {
 	ctx := command.Context()
-	if err := u.reporter.prepare(command, u.source.files()...); err != nil {
+	if err := u.reporter.prepare(command, append(u.source.files(), u.upgrade.values.ValueFiles...)...); err != nil {
 		return err
 	}
 	u.request.Releases = names
 	if u.request.Store, err = u.source.store(); err != nil {
 		return err
 	}
-	helmOptions := u.helm.start(ctx)
+	helmOptions, err := u.upgrade.addTo(&u.request, u.helm.start(ctx))
+	if err != nil {
+		return err
+	}
 	from, err := u.source.read(ctx, u.request)
+	if err != nil {
+		return err
+	}
+	upgradeNotes, err := from.playUpgrades()
 	if err != nil {
 		return err
 	}
@@ -118,6 +131,7 @@ func (u *uninstall) run(command *cobra.Command, names []string) (err error) {
 	if err != nil {
 		return err
 	}
+	result.Notes = append(result.Notes, upgradeNotes...)
 	for _, key := range from.absent {
 		result.Notes = append(result.Notes, fmt.Sprintf("Release %s is not there, and --ignore-not-found lets that pass.", key))
 	}

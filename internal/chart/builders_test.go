@@ -93,8 +93,8 @@ func claim(meta, spec string) string {
 	return object("v1", "PersistentVolumeClaim", meta, "spec: {resources: {requests: {storage: 2Gi}}, "+spec+"}")
 }
 
-func volume(name, spec string) string {
-	return object("v1", "PersistentVolume", "name: "+name, "spec: {capacity: {storage: 2Gi}, hostPath: {path: /data}, "+spec+"}")
+func volume(spec string) string {
+	return object("v1", "PersistentVolume", "name: disk", "spec: {capacity: {storage: 2Gi}, hostPath: {path: /data}, "+spec+"}")
 }
 
 func statefulSet(size, spec string) string {

@@ -142,11 +142,11 @@ func TestVolumes(t *testing.T) {
 		"own class":        {class(""), "storageClassName: safe", "pvc-shop-data Retain"},
 		"own class unused": {class(""), "", "pvc-shop-data Delete"},
 		"own default":      {class(isDefault), "", "pvc-shop-data Retain"},
-		"named volume":     {volume("disk", ""), "volumeName: disk", "disk Retain"},
-		"reserved volume":  {volume("disk", "claimRef: {namespace: shop, name: data}"), "", "disk Retain"},
-		"volume by class":  {volume("disk", "storageClassName: manual"), "storageClassName: manual", "disk Retain"},
-		"other's volume":   {volume("disk", "claimRef: {namespace: shop, name: other}"), `storageClassName: ""`, "pvc-shop-data Delete"},
-		"classless volume": {volume("disk", ""), "", "pvc-shop-data Delete"},
+		"named volume":     {volume(""), "volumeName: disk", "disk Retain"},
+		"reserved volume":  {volume("claimRef: {namespace: shop, name: data}"), "", "disk Retain"},
+		"volume by class":  {volume("storageClassName: manual"), "storageClassName: manual", "disk Retain"},
+		"other's volume":   {volume("claimRef: {namespace: shop, name: other}"), `storageClassName: ""`, "pvc-shop-data Delete"},
+		"classless volume": {volume(""), "", "pvc-shop-data Delete"},
 	} {
 		installed := templates(claim("name: data", test.spec), test.beside).install(t, "")
 		data := find(installed.Snapshot, "PersistentVolumeClaim shop/data")

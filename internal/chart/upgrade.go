@@ -61,10 +61,7 @@ func (u Upgrade) next(snap *snapshot.Snapshot, last *snapshot.Release, x *extrac
 	if err != nil {
 		return nil, err
 	}
-	next.ReleaseKey, next.Store, next.FirstDeployed = last.ReleaseKey, last.Store, last.FirstDeployed
-	next.Records, next.BrokenRecords, next.CRDFolder = last.Records, last.BrokenRecords, last.CRDFolder
-	next.Subcharts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.Subcharts, next.Subcharts))))
-	next.Dropped, next.TakesOwnership = droppedBy(next, last, newTypeSet(snap.Types)), u.TakeOwnership
+	next.ReleaseKey, next.TakesOwnership = last.ReleaseKey, u.TakeOwnership
 	if current.Version != last.Revision {
 		next.Replaces, err = release.FromHelm(x, current, read)
 	}
@@ -82,7 +79,7 @@ func currentRevision(r *snapshot.Release, read extract.Reader) (*helmrelease.Rel
 		data, _ := read(id)
 		stored, err := release.Decode([]byte(data["release"]))
 		if err != nil {
-			return nil, fmt.Errorf("its values are in %s, which cannot be read (that takes the right to get it)", id)
+			return nil, fmt.Errorf("its values are in %s, which cannot be read", id)
 		}
 		if stored.Info.Status == helmrelease.StatusDeployed {
 			return stored, nil
@@ -113,31 +110,6 @@ func (u Upgrade) takeStoredValues(r *rendering, current *helmrelease.Release) er
 		r.Values = stored
 	}
 	return nil
-}
-
-// droppedBy lists what the earlier revisions had and next has not.
-func droppedBy(next, last *snapshot.Release, types typeSet) []snapshot.Dropped {
-	seen := documentsByID(next.Manifest, types, next.InstalledIn)
-	for _, hook := range next.Hooks {
-		seen[types.locate(hook.Object.ID, next.InstalledIn)] = hook.Object
-	}
-	var earlier, dropped []snapshot.Dropped
-	for _, d := range last.Manifest {
-		earlier = append(earlier, snapshot.Dropped{Document: d, Revision: last.Revision})
-	}
-	for _, hook := range last.Hooks {
-		earlier = append(earlier, snapshot.Dropped{Document: hook.Document, Revision: last.Revision, Hook: true})
-	}
-	for _, d := range append(earlier, last.Dropped...) {
-		if id := types.locate(d.Object.ID, next.InstalledIn); id.Name != "" && seen[id] == nil {
-			seen[id] = d.Object
-			d.Object = new(*d.Object)
-			d.Object.Details = nil
-			dropped = append(dropped, d)
-		}
-	}
-	slices.SortFunc(dropped, func(a, b snapshot.Dropped) int { return a.Object.Compare(b.Object.ID) })
-	return dropped
 }
 
 func documentsByID(documents []snapshot.Document, types typeSet, namespace string) map[snapshot.ID]*snapshot.Object {

@@ -136,9 +136,9 @@ func TestAfterUpgradePatchesCopies(t *testing.T) {
 	}
 	snap := upgraded(t,
 		templates(claim("name: gains", ""), claim("name: loses, finalizers: [example.com/a], "+keep, ""), configMap("dropped"), webhook("Fail"),
-			volume("disk", "persistentVolumeReclaimPolicy: Delete"), statefulSet("1Gi", "")),
+			volume("persistentVolumeReclaimPolicy: Delete"), statefulSet("1Gi", "")),
 		templates(claim("name: gains, "+keep, ""), claim("name: loses", ""), configMap("added"), crd("Cache", ""), webhook("Ignore"),
-			volume("disk", "persistentVolumeReclaimPolicy: Delete"), statefulSet("1Gi", "replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}")),
+			volume("persistentVolumeReclaimPolicy: Delete"), statefulSet("1Gi", "replicas: 2, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}")),
 	)
 	find(snap, "PersistentVolume disk").Details.Volume = &snapshot.Volume{Reclaim: snapshot.ReclaimRetain, ClaimUID: "bound"}
 	before, err := json.Marshal(snap)

@@ -1,0 +1,132 @@
+package cmd
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/audit"
+	"github.com/audit/audit/internal/chart"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/scan"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/systems"
+)
+
+type chartAudit struct {
+	app      *app
+	chart    *chartFlags
+	helm     *helmFlags
+	reporter *reporter
+	install  chart.Install
+}
+
+func (a *app) chartCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "chart [NAME] CHART",
+		Short: "Say what uninstalling a chart would do, with no cluster",
+		Long: `Renders a chart as "helm install" would, and says what "helm uninstall" would
+then do. It needs no cluster, and says what only a cluster could tell.
+
+CHART is a folder, an archive, REPO/NAME, a URL or an oci:// reference.
+Findings point to the template that causes them.`,
+		Example: `  # Is this chart safe to uninstall, with the values of production?
+  audit chart ./charts/db -f prod.yaml
+
+  # A chart from one of Helm's repositories
+  audit chart myrepo/operator --version 1.2.0 --set installCRDs=true
+
+  # A gate for the chart's pull requests
+  audit chart ./charts/db --fail-on warning -o sarif=audit.sarif`,
+	}
+	c := &chartAudit{app: a}
+	addFlags(command, "Release", func(flags *pflag.FlagSet) {
+		flags.StringVar(&c.install.Name, "release-name", "", "the release's `NAME` (default: the chart's)")
+		flags.StringVarP(&c.install.Namespace, "namespace", "n", "", "the namespace's `NAME` (default: default)")
+		flags.StringVar(&c.install.KubeVersion, "kube-version", chart.DefaultKubeVersion, "render for this Kubernetes `VERSION`")
+		flags.StringSliceVarP(&c.install.APIVersions, "api-versions", "a", nil, "take this `GROUP/VERSION[/KIND]` to be served (repeatable)")
+		flags.BoolVar(&c.install.SkipCRDs, "skip-crds", false, "leave out the crds/ folders")
+		flags.Bool("create-namespace", false, "")
+		hide(flags, "create-namespace")
+	})
+	c.chart = a.addChartFlags(command)
+	command.Flags().BoolVar(&c.chart.remote.Insecure, insecureFlag, false, "")
+	hide(command.Flags(), insecureFlag)
+	c.helm, c.reporter = a.addHelmFlags(command), a.addReporter(command)
+	addSystemsFlag(command)
+	command.Args, command.RunE = c.checkArgs, c.run
+	return command
+}
+
+func (c *chartAudit) checkArgs(command *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return usagef("name a chart: a folder, an archive, REPO/NAME, a URL or oci://...")
+	case args[len(args)-1] == "":
+		return errNoChart
+	case len(args) == 2 && c.install.Name != "":
+		return usagef("give NAME or --release-name, but not both")
+	case len(args) == 2 && strings.ContainsAny(args[0], `/\`):
+		return usagef("name one chart at a time")
+	}
+	return atMost(2)(command, args)
+}
+
+func (c *chartAudit) run(command *cobra.Command, args []string) (err error) {
+	ctx, reference := command.Context(), args[len(args)-1]
+	if err := c.reporter.prepare(command, append([]string{reference}, c.chart.values.ValueFiles...)...); err != nil {
+		return err
+	}
+	question := audit.Request{Command: report.CommandChart, NoSystems: c.app.settings.NoSystems}
+	if question.Options, err = c.helm.start(ctx)(); err != nil {
+		return err
+	}
+	if c.install.Input, err = c.chart.open(reference, question.Options.HelmVersion); err != nil {
+		return err
+	}
+	if len(args) == 2 {
+		c.install.Name = args[0]
+	}
+	c.install.Namespace, c.install.Wishes = cmp.Or(c.install.Namespace, c.app.env["HELM_NAMESPACE"]), systems.Wishes()
+	installed, err := c.install.Run(&scan.Lookup{})
+	if err != nil {
+		return err
+	}
+	snap := installed.Snapshot
+	question.Releases = []snapshot.ReleaseKey{snap.Releases[0].ReleaseKey}
+	result, err := audit.Run(snap, question)
+	if err != nil {
+		return err
+	}
+	result.Notes = append(result.Notes, installed.Notes...)
+	c.reporter.sourceRoot = inRepository(c.install.Chart.Folder)
+	return c.reporter.report(ctx, result, &reading{snapshot: snap, namespace: snap.Scope.Namespace, releases: question.Releases})
+}
+
+// inRepository is a folder's path from the top of its Git repository, which is where SARIF's readers look for files.
+// Outside one it is the path from the working directory.
+func inRepository(folder string) string {
+	absolute, err := filepath.Abs(folder)
+	if folder == "" || err != nil {
+		return folder
+	}
+	top, _ := filepath.Abs(".")
+	for above := absolute; ; above = filepath.Dir(above) {
+		if _, err := os.Stat(filepath.Join(above, ".git")); err == nil {
+			top = above
+			break
+		}
+		if above == filepath.Dir(above) {
+			break
+		}
+	}
+	relative, err := filepath.Rel(top, absolute)
+	if err != nil {
+		relative = folder
+	}
+	return filepath.ToSlash(relative)
+}

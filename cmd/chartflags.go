@@ -1,0 +1,105 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/chart"
+	"github.com/audit/audit/internal/chart/load"
+)
+
+const (
+	valuesSection   = "Values"
+	downloadSection = "Chart download"
+)
+
+// chartFlags are the flags that "helm install" and "helm upgrade" share.
+type chartFlags struct {
+	app              *app
+	flags            *pflag.FlagSet
+	values           load.Values
+	remote           load.Remote
+	skipSchema       bool
+	postRenderer     string
+	postRendererArgs []string
+}
+
+func (a *app) addChartFlags(command *cobra.Command) *chartFlags {
+	c := &chartFlags{app: a, flags: command.Flags()}
+	addFlags(command, valuesSection, c.bindValues)
+	addFlags(command, downloadSection, c.bindRemote)
+	return c
+}
+
+func (c *chartFlags) bindValues(flags *pflag.FlagSet) {
+	flags.StringSliceVarP(&c.values.ValueFiles, "values", "f", nil, "a values `FILE` or URL, or - for standard input (repeatable)")
+	flags.StringArrayVar(&c.values.Values, "set", nil, "set `KEY=VALUE`; likewise --set-string, --set-json, --set-file and --set-literal")
+	flags.StringArrayVar(&c.values.StringValues, "set-string", nil, "")
+	flags.StringArrayVar(&c.values.JSONValues, "set-json", nil, "")
+	flags.StringArrayVar(&c.values.FileValues, "set-file", nil, "")
+	flags.StringArrayVar(&c.values.LiteralValues, "set-literal", nil, "")
+	hide(flags, "set-string", "set-json", "set-file", "set-literal")
+	flags.BoolVar(&c.skipSchema, "skip-schema-validation", false, "don't check the values against the chart's schema")
+	flags.StringVar(&c.postRenderer, "post-renderer", "", "pass the manifest through this `PROGRAM`, with --post-renderer-args")
+	flags.StringArrayVar(&c.postRendererArgs, "post-renderer-args", nil, "")
+	hide(flags, "post-renderer-args")
+}
+
+func (c *chartFlags) bindRemote(flags *pflag.FlagSet) {
+	r := &c.remote
+	flags.StringVar(&r.Version, "version", "", "the chart's `VERSION`, or a range (default: the latest)")
+	flags.StringVar(&r.Repository, "repo", "", "the repository's `URL`; Helm's flags for credentials and TLS work too")
+	flags.BoolVar(&r.Devel, "devel", false, "")
+	flags.BoolVar(&r.PassCredentials, "pass-credentials", false, "")
+	flags.StringVar(&r.CAFile, "ca-file", "", "")
+	flags.StringVar(&r.CertFile, "cert-file", "", "")
+	flags.StringVar(&r.KeyFile, "key-file", "", "")
+	flags.BoolVar(&r.PlainHTTP, "plain-http", false, "")
+	flags.BoolVar(&r.Verify, "verify", false, "")
+	flags.StringVar(&r.Keyring, "keyring", "", "")
+	hide(flags, "devel", "pass-credentials", "ca-file", "cert-file", "key-file", "plain-http", "verify", "keyring")
+	// A command that has these already keeps its own, so they are read by name.
+	acceptUnused(flags, "username", "password", "registry-config", "repository-cache", "repository-config")
+}
+
+// take reads a flag and clears it, so that a repository's password is not sent to the cluster as well.
+func (c *chartFlags) take(name string) string {
+	flag := c.flags.Lookup(name).Value
+	value := flag.String()
+	_ = flag.Set("") // A string flag takes anything.
+	return value
+}
+
+// open loads the chart and the values.
+func (c *chartFlags) open(reference, helmVersion string) (input chart.Input, err error) {
+	if slices.Contains(c.values.ValueFiles, "") || c.flags.Changed("values") && len(c.values.ValueFiles) == 0 {
+		return input, usagef("-f names no file")
+	}
+	r, env := c.remote, c.app.env
+	r.Username, r.Password = c.take("username"), c.take("password")
+	r.RegistryConfig = cmp.Or(c.take("registry-config"), env["HELM_REGISTRY_CONFIG"])
+	r.RepositoryCache = cmp.Or(c.take("repository-cache"), env["HELM_REPOSITORY_CACHE"])
+	r.RepositoryConfig = cmp.Or(c.take("repository-config"), env["HELM_REPOSITORY_CONFIG"])
+	r.Plugins = env["HELM_PLUGINS"]
+	r.Keyring = cmp.Or(r.Keyring, filepath.Join(cmp.Or(env["GNUPGHOME"], filepath.Join(c.app.process.HomeDir, ".gnupg")), "pubring.gpg"))
+	c.values.Stdin, c.values.AllDocuments = c.app.process.Stdin, !strings.HasPrefix(helmVersion, "3")
+
+	input = chart.Input{HelmVersion: helmVersion, SkipSchema: c.skipSchema}
+	if c.postRenderer != "" {
+		input.PostRenderer = append([]string{c.postRenderer}, c.postRendererArgs...)
+	}
+	if input.Values, err = c.values.Merge(r); err != nil {
+		return input, err
+	}
+	input.Chart, err = load.Open(reference, r)
+	return input, err
+}
+
+// errNoChart keeps an unset shell variable from passing for "no chart".
+var errNoChart = usageError{errors.New("the chart's name is empty")}

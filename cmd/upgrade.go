@@ -1,0 +1,91 @@
+package cmd
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/chart"
+	"github.com/audit/audit/internal/extract"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/scan"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const upgradeSection = "Upgrade"
+
+// upgradeFlags are --chart and the flags of "helm upgrade" that go with it.
+type upgradeFlags struct {
+	*chartFlags
+	reference string
+	upgrade   chart.Upgrade
+}
+
+func (a *app) addUpgradeFlags(command *cobra.Command) *upgradeFlags {
+	u := &upgradeFlags{}
+	addFlags(command, upgradeSection, func(flags *pflag.FlagSet) {
+		flags.StringVar(&u.reference, "chart", "", "take the release to be upgraded to this `CHART` first")
+		flags.BoolVar(&u.upgrade.ReuseValues, "reuse-values", false, "start from the release's values, its chart's defaults included")
+		flags.BoolVar(&u.upgrade.ResetThenReuseValues, "reset-then-reuse-values", false, "start from the new chart's defaults and the values that were set")
+		flags.BoolVar(&u.upgrade.ResetValues, "reset-values", false, "start from the new chart's defaults")
+		flags.BoolVar(&u.upgrade.TakeOwnership, "take-ownership", false, "let the upgrade adopt objects that are not the release's")
+	})
+	u.chartFlags = a.addChartFlags(command)
+	// Helm's own name for this, --insecure-skip-tls-verify, is the cluster's here.
+	addFlags(command, downloadSection, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&u.remote.Insecure, "repo-insecure-skip-tls-verify", false, "")
+		hide(flags, "repo-insecure-skip-tls-verify")
+	})
+	return u
+}
+
+// check refuses what would otherwise be ignored, and so answer another question than the one asked.
+func (u *upgradeFlags) check(releases []string) (err error) {
+	switch {
+	case !u.flags.Changed("chart"):
+		u.flags.Visit(func(flag *pflag.Flag) {
+			if slices.ContainsFunc(flag.Annotations[sectionAnnotation], func(section string) bool {
+				return section == upgradeSection || section == valuesSection || section == downloadSection
+			}) {
+				err = usagef("--%s needs --chart", flag.Name)
+			}
+		})
+		return err
+	case u.reference == "":
+		return errNoChart
+	case len(releases) != 1:
+		return usagef("--chart needs the name of one release")
+	case u.flags.Changed("snapshot"):
+		return usagef("--chart needs the cluster, since a snapshot holds no values; one that was saved with --chart replays that upgrade")
+	}
+	return nil
+}
+
+// addTo has the scan render the upgrade, if there is one. That needs Helm's version first, so it returns what stands
+// in for helmOptions afterwards.
+func (u *upgradeFlags) addTo(request *scan.Request, helmOptions func() (report.Options, error)) (func() (report.Options, error), error) {
+	if u.reference == "" {
+		return helmOptions, nil
+	}
+	options, err := helmOptions()
+	if err != nil {
+		return nil, err
+	}
+	if u.upgrade.Input, err = u.open(u.reference, options.HelmVersion); err != nil {
+		return nil, err
+	}
+	request.Prepare = func(snap *snapshot.Snapshot, x *extract.Extractor, read extract.Reader, lookup *scan.Lookup) error {
+		return u.upgrade.Prepare(snap, x, read, lookup)
+	}
+	return func() (report.Options, error) { return options, nil }, nil
+}
+
+// playUpgrades puts in place what the snapshot's upgrades create and change, and returns notes on them.
+func (r *reading) playUpgrades() ([]string, error) {
+	if err := chart.CheckUpgrade(r.snapshot); err != nil {
+		return nil, err
+	}
+	r.snapshot = chart.AfterUpgrade(r.snapshot)
+	return chart.UpgradeNotes(r.snapshot), nil
+}
