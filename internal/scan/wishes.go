@@ -10,11 +10,15 @@ func (p *planner) wishedEverywhere(gk snapshot.GroupKind) bool {
 	return slices.ContainsFunc(p.wishes, func(w snapshot.Wishes) bool { return slices.Contains(w.Everywhere, gk) })
 }
 
-// wishedKinds are the kinds that hold an object whose fields a triggered Wish asks for.
+// wishedKinds are the kinds that hold an object whose fields are wished for, once any Wish is triggered.
 func (p *planner) wishedKinds() map[snapshot.GroupKind]bool {
 	kinds := map[snapshot.GroupKind]bool{}
+	// What one operator deletes may be another's: an inventory of applied objects can hold cloud resources.
+	if !p.everything && !slices.ContainsFunc(p.wishes, p.triggered) {
+		return kinds
+	}
 	for _, wish := range p.wishes {
-		if len(wish.Fields) == 0 || !p.everything && !p.triggered(wish) {
+		if len(wish.Fields) == 0 {
 			continue
 		}
 		for gk := range p.inventory.shelves {

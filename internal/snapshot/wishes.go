@@ -8,8 +8,8 @@ type Wishes struct {
 	Annotations []string
 	// Settings are flags and environment variables to keep of any container.
 	Settings []Setting
-	// Fields are read for all objects that they select, as soon as one of those is within a deletion's reach.
-	// Such an operator may act anywhere, so the whole cluster is then listed.
+	// Fields are read for all objects that they select, as soon as an object that any Wishes select is within a
+	// deletion's reach. Such an operator may act anywhere, so the whole cluster is then listed.
 	Fields []FieldWish
 	// Everywhere are kinds that can refer to any release. They are always listed in all namespaces, with their Fields.
 	Everywhere []GroupKind
