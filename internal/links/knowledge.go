@@ -13,6 +13,7 @@ type knowledge struct {
 	programs map[serverKey][]string
 	duties   map[dutyKey]Duty
 	products map[*Object][]Product
+	stores   map[*Object]*Object
 	hooks    map[snapshot.ReleaseKey][]HookDuty
 }
 
@@ -120,3 +121,14 @@ func (g *Graph) HookDuty(release snapshot.ReleaseKey, hook string) HookDuty {
 	}
 	return HookDuty{}
 }
+
+// KnowStore says that a volume's data is erased with another object, whatever its reclaim policy.
+func (g *Graph) KnowStore(volume, store *Object) {
+	if g.stores == nil {
+		g.stores = map[*Object]*Object{}
+	}
+	g.stores[volume] = store
+}
+
+// StoreOf returns what KnowStore was told, or nil.
+func (g *Graph) StoreOf(volume *Object) *Object { return g.stores[volume] }

@@ -81,6 +81,10 @@ func (f finder) item(claim, volume *Object, u usage) Item {
 
 func (f finder) decideVolume(item *Item, details *snapshot.Volume) {
 	v := f.fates.Of(item.VolumeObject)
+	if store := f.g.StoreOf(item.VolumeObject); f.fates.Doomed(store) {
+		item.decide(true, !f.fates.Gone(store) || f.fates.Of(store).Doubt != "", "it is erased with "+store.String())
+		return
+	}
 	why := "reclaim policy " + string(details.Reclaim)
 	switch {
 	case v.Erased:
