@@ -159,14 +159,21 @@ func (a *Assessment) azurePolicyOf(o *Object) policy {
 			return unread("the reconcile-policy of Namespace " + o.Namespace)
 		}
 	}
+	operators := azureOperators(a.Graph, o)
 	if bearer != nil && bearer.Annotations[azurePolicy] != "" {
 		value := bearer.Annotations[azurePolicy]
-		if slices.Contains(azurePolicies(), value) {
+		switch {
+		case !slices.Contains(azurePolicies(), value):
+			a.ignoreValue(o, bearer, azurePolicy, azurePolicies(), "detach-on-delete")
+		case bearer != o && value != "manage" && len(operators) > 0 && a.Graph.RightOf(operators[0], bearer.ID, "get", "list") == links.NoRight:
+			// Older operators read only the object.
+			p := chosen(value, fmt.Sprintf("on %s, which %s has no right to read", bearer, operators[0]))
+			p.destroys, p.unsure = true, true
+			return p
+		default:
 			return chosen(value, "on "+bearer.String())
 		}
-		a.ignoreValue(o, bearer, azurePolicy, azurePolicies(), "detach-on-delete")
 	}
-	operators := azureOperators(a.Graph, o)
 	switch value, operator := settingOf(azureDefault, operators...); {
 	case slices.Contains(azurePolicies(), value):
 		return chosen(value, "as "+azureDefault+" of "+operator.String())

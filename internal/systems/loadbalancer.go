@@ -1,35 +1,80 @@
 package systems
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/audit/audit/internal/phrase"
-	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// loadBalancers: whoever gave a Service of type LoadBalancer its address takes the balancer down with the Service.
+// What the AWS Load Balancer Controller puts on the objects for which it keeps a balancer (225f445).
+const (
+	awsService       = "service.k8s.aws/resources"
+	awsIngress       = "ingress.k8s.aws/resources"
+	awsIngressGroup  = "group.ingress.k8s.aws/"
+	awsGatewayALB    = "gateway.k8s.aws/alb"
+	awsGatewayNLB    = "gateway.k8s.aws/nlb"
+	awsALBAttributes = "alb.ingress.kubernetes.io/load-balancer-attributes"
+	awsNLBAttributes = "service.beta.kubernetes.io/aws-load-balancer-attributes"
+)
+
+func awsFinalizerOf(o *Object) string {
+	return finalizerOf(o, awsService, awsIngress, awsIngressGroup, awsGatewayALB, awsGatewayNLB)
+}
+
+// loadBalancers: whoever gave a Service, Ingress or Gateway a balancer takes it down with that object.
 func loadBalancers() System {
-	return System{Assess: func(a *Assessment) {
-		for _, service := range a.Graph.OfKind(snapshot.ServiceKind) {
-			details := service.Spec().Service
-			if details == nil || !details.LoadBalancer || !a.Fates.Gone(service) {
-				continue
+	return System{
+		Wishes: snapshot.Wishes{Annotations: []string{awsALBAttributes, awsNLBAttributes}},
+		Teach: func(g *links.Graph) {
+			for _, o := range filter(g.Objects(), func(o *Object) bool { return awsFinalizerOf(o) != "" }) {
+				g.KnowServer(awsFinalizerOf(o), "aws-load-balancer-controller")
+				attributes := strings.ReplaceAll(o.Annotations[awsALBAttributes]+o.Annotations[awsNLBAttributes], " ", "")
+				if strings.Contains(attributes, "deletion_protection.enabled=true") {
+					g.KnowDuty(o, awsFinalizerOf(o), links.Duty{Blocked: "its load balancer has deletion protection"})
+				}
 			}
-			address := strings.Join(details.Addresses, ", ")
-			if a.Graph.Snapshot.Scope.Rendered {
-				address = "of Service " + service.Name
-			} else if address == "" {
-				continue
+		},
+		Assess: func(a *Assessment) {
+			var shared groups[string, *Object]
+			for _, o := range a.Graph.Objects() {
+				switch finalizer := awsFinalizerOf(o); {
+				case o.GroupKind == snapshot.ServiceKind:
+					a.trackService(o)
+				case strings.HasPrefix(finalizer, awsIngressGroup):
+					shared.add(finalizer, o)
+				case finalizer != "":
+					a.track(balancer(o, finalizer, "of "+o.String(), "finalizer "+finalizer))
+				}
 			}
-			a.External = append(a.External, External{
-				External: report.External{
-					System: "load-balancer", Kind: "load balancer", ID: address, Fate: report.Destroyed,
-					Setting: "type LoadBalancer, on " + service.String(),
-				},
-				Holder: service, Replaceable: true,
-				Remedy: phrase.Advice{}.Say("A new Service gets a new address. Move DNS and allow-lists first, or reserve the address with your cloud."),
-			})
-		}
-	}}
+			for finalizer, members := range shared.all {
+				// The balancer stays for as long as any member does.
+				last := members[max(0, slices.IndexFunc(members, func(o *Object) bool { return !a.Fates.Doomed(o) }))]
+				a.track(balancer(last, finalizer, "of Ingress group "+strings.TrimPrefix(finalizer, awsIngressGroup), "no other Ingress is in its group"))
+			}
+		},
+	}
+}
+
+func (a *Assessment) trackService(service *Object) {
+	details, finalizer := service.Spec().Service, finalizerOf(service, awsService, links.LoadBalancerFinalizer)
+	if details == nil || !details.LoadBalancer {
+		return
+	}
+	id := strings.Join(details.Addresses, ", ")
+	if id == "" && (a.rendered() || finalizer == awsService) {
+		id = "of Service " + service.Name
+	}
+	if id != "" {
+		a.track(balancer(service, finalizer, id, "type LoadBalancer, on "+service.String()))
+	}
+}
+
+func balancer(o *Object, finalizer, id, setting string) thing {
+	return thing{
+		system: "load-balancer", kind: "load balancer", id: id, holder: o, finalizer: finalizer, policy: destroys(setting), replaceable: true,
+		spare: say("A new balancer gets a new address. Move DNS and allow-lists first, or reserve the address with your cloud."),
+		tend:  say("It keeps costing, and no longer follows its Pods. If you do not need it, delete its %s while the controller runs.", o.Kind),
+	}
 }

@@ -23,7 +23,10 @@ type System struct {
 
 // All lists the known systems.
 func All() []System {
-	return []System{argoCD(), azure(), fluxHelm(), fluxKustomize(), loadBalancers(), openClusterManagement()}
+	return []System{
+		ack(), argoCD(), azure(), configConnector(), crossplane(), externalSecrets(), fluxHelm(), fluxKustomize(),
+		karmada(), karpenter(), loadBalancers(), longhorn(), openClusterManagement(), rook(),
+	}
 }
 
 // Wishes is what all systems ask of a scan.

@@ -1,0 +1,67 @@
+package systems
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	cnrmGroup     = "cnrm.cloud.google.com"
+	cnrmFinalizer = cnrmGroup + "/finalizer"
+	cnrmDefender  = cnrmGroup + "/deletion-defender"
+	cnrmPolicy    = cnrmGroup + "/deletion-policy"
+)
+
+type cnrmResource struct {
+	Spec struct {
+		ResourceID string `json:"resourceID,omitempty"`
+	} `json:"spec,omitzero"`
+	Status struct {
+		ExternalRef string `json:"externalRef,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// isConfigConnector leaves out the core groups, which configure Config Connector itself.
+func isConfigConnector(o *Object) bool {
+	return strings.HasSuffix(o.Group, "."+cnrmGroup) && !strings.HasSuffix(o.Group, "core."+cnrmGroup)
+}
+
+// configConnector: each of its objects stands for a resource in Google Cloud.
+func configConnector() System {
+	return System{
+		Wishes: snapshot.Wishes{Annotations: []string{cnrmPolicy}, Fields: []snapshot.FieldWish{keep[cnrmResource](isConfigConnector)}},
+		Teach: func(g *links.Graph) {
+			g.KnowServer(cnrmFinalizer, "cnrm-controller-manager")
+			g.KnowServer(cnrmDefender, "cnrm-deletiondefender", "deletiondefender")
+		},
+		Assess: func(a *Assessment) {
+			for _, o := range filter(a.Graph.Objects(), func(o *Object) bool { return isConfigConnector(o) && a.bears(o, cnrmFinalizer) }) {
+				fields, _ := fieldsOf[cnrmResource](o)
+				a.track(thing{
+					system: "google-cloud", kind: o.Kind, id: cmp.Or(fields.Status.ExternalRef, fields.Spec.ResourceID, o.Name),
+					holder: o, finalizer: cnrmFinalizer, policy: a.cnrmPolicyOf(o),
+					spare: say("To keep a resource in Google Cloud, mark it first:").Run(annotate(o, cnrmPolicy, "abandon")...),
+					tend:  leftInCloud("Google Cloud"),
+				})
+			}
+		},
+	}
+}
+
+// cnrmPolicyOf mirrors the deletion defender in GoogleCloudPlatform/k8s-config-connector (1070829).
+func (a *Assessment) cnrmPolicyOf(o *Object) policy {
+	switch value := o.Annotations[cnrmPolicy]; {
+	case value == "abandon":
+		return spares("deletion-policy: abandon, on " + o.String())
+	case a.Fates.Of(o).Reason == report.ReasonCRDDeleted && slices.Contains(o.Finalizers, cnrmDefender):
+		return spares("its CRD is deleted, so the deletion defender abandons it")
+	case value != "" && value != "none":
+		a.ignoreValue(o, o, cnrmPolicy, []string{"abandon", "none"}, "abandon")
+	}
+	return destroys("no deletion-policy: abandon, on " + o.String())
+}

@@ -1,0 +1,49 @@
+package systems
+
+import (
+	"cmp"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const karpenterFinalizer = "karpenter.sh/termination"
+
+type nodeClaim struct {
+	Status struct {
+		ProviderID string `json:"providerID,omitempty"`
+		NodeName   string `json:"nodeName,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// karpenter: a NodeClaim stands for a machine. Deleting it, its Node or the NodePool that owns it ends the machine.
+func karpenter() System {
+	kind := snapshot.GroupKind{Group: "karpenter.sh", Kind: "NodeClaim"}
+	isNode := ofKind(snapshot.NodeKind)
+	return System{
+		Wishes: snapshot.Wishes{Fields: []snapshot.FieldWish{keep[nodeClaim](ofKind(kind))}},
+		Teach: func(g *links.Graph) {
+			g.KnowServer(karpenterFinalizer, "karpenter")
+			for _, claim := range g.OfKind(kind) {
+				for _, node := range filter(g.Dependents(claim), isNode) {
+					g.KnowDuty(claim, karpenterFinalizer, links.Duty{Stages: []links.Stage{{Title: "its Node, once drained", Objects: []*Object{node}}}})
+					g.KnowDuty(node, karpenterFinalizer, deletes("its NodeClaim", []*Object{claim}))
+				}
+			}
+		},
+		Assess: func(a *Assessment) {
+			for _, claim := range a.Graph.OfKind(kind) {
+				fields, read := fieldsOf[nodeClaim](claim)
+				if read && fields.Status.ProviderID == "" {
+					continue // It was never launched.
+				}
+				a.track(thing{
+					system: "karpenter", kind: "machine", id: cmp.Or(fields.Status.ProviderID, "of "+claim.String()), holder: claim, finalizer: karpenterFinalizer,
+					policy: destroys("Karpenter drains and ends it with " + claim.String()),
+					spare:  say("Its Pods are evicted, and its local disks are lost. Keep the NodePool and Karpenter's CRDs, or move the workloads first."),
+					tend:   say("They keep running and costing, and nothing replaces them. To end them, delete their NodePools while Karpenter runs."),
+				})
+			}
+		},
+	}
+}

@@ -1,0 +1,85 @@
+package systems
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	// longhornGroup is its finalizer too.
+	longhornGroup  = "longhorn.io"
+	longhornDriver = "driver.longhorn.io"
+	longhornFlag   = "deleting-confirmation-flag"
+	longhornHook   = "longhorn-uninstall"
+)
+
+func longhornKind(kind string) snapshot.GroupKind {
+	return snapshot.GroupKind{Group: longhornGroup, Kind: kind}
+}
+
+type longhornSetting struct {
+	Value string `json:"value"`
+}
+
+// longhorn: its pre-delete hook refuses to run until it is confirmed, and then erases every volume.
+func longhorn() System {
+	return System{
+		Wishes: snapshot.Wishes{Fields: []snapshot.FieldWish{
+			keep[longhornSetting](func(o *Object) bool { return o.GroupKind == longhornKind("Setting") && o.Name == longhornFlag }),
+		}},
+		Teach: teachLonghorn,
+		Assess: func(a *Assessment) {
+			for _, volume := range a.Graph.OfKind(longhornKind("Volume")) {
+				a.follow(thing{
+					system: "longhorn", kind: "Longhorn volume", id: volume.Name, holder: volume, finalizer: longhornGroup,
+					policy: destroys("its replicas are erased with " + volume.String() + ", whatever the reclaim policy"),
+					spare:  say("Back the volumes up to a backup target first. No setting keeps them through an uninstall."),
+					tend:   say("Their replicas stay in Longhorn's directory on the nodes."),
+				})
+			}
+		},
+	}
+}
+
+func teachLonghorn(g *links.Graph) {
+	g.KnowServer(longhornGroup, "longhorn-manager")
+	for _, persistent := range g.OfKind(snapshot.VolumeKind) {
+		details := persistent.Spec().Volume
+		if details == nil || details.Driver != longhornDriver {
+			continue
+		}
+		for _, volume := range filter(g.OfKind(longhornKind("Volume")), func(o *Object) bool { return o.Name == details.Handle }) {
+			g.KnowStore(persistent, volume)
+			doomed := filter([]*Object{persistent, g.ClaimOf(persistent)}, func(o *Object) bool { return o != nil })
+			g.KnowDuty(volume, longhornGroup, deletes("its volume and claim", doomed))
+		}
+	}
+	for _, r := range g.Snapshot.Releases {
+		if slices.ContainsFunc(r.Hooks, func(hook snapshot.Hook) bool { return hook.Object.Name == longhornHook }) {
+			g.KnowHook(r.ReleaseKey, longhornUninstall(g, r.InstalledIn))
+		}
+	}
+}
+
+// longhornUninstall mirrors UninstallController.uninstall in longhorn/longhorn-manager (5ddaa36).
+func longhornUninstall(g *links.Graph, namespace string) links.HookDuty {
+	id := longhornKind("Setting").Named(namespace, longhornFlag)
+	flag := g.Find(id)
+	setting, read := fieldsOf[longhornSetting](flag)
+	if confirmed, _ := strconv.ParseBool(setting.Value); !confirmed && (read || flag == nil && g.Read(id)) {
+		return links.HookDuty{Hook: longhornHook, Fails: "it refuses to run until " + id.String() + " is true, and then erases every Longhorn volume"}
+	}
+	ids := []snapshot.ID{
+		snapshot.StorageClassKind.Named("", "longhorn"), snapshot.CSIDriverKind.Named("", longhornDriver),
+		snapshot.ValidatingWebhookKind.Named("", "longhorn-webhook-validator"), snapshot.MutatingWebhookKind.Named("", "longhorn-webhook-mutator"),
+		snapshot.DaemonSetKind.Named(namespace, "longhorn-csi-plugin"),
+	}
+	for _, name := range []string{"csi-attacher", "csi-provisioner", "csi-resizer", "csi-snapshotter"} {
+		ids = append(ids, snapshot.DeploymentKind.Named(namespace, name))
+	}
+	resources := filter(g.Contents(namespace), func(o *Object) bool { return o.Group == longhornGroup && slices.Contains(o.Finalizers, longhornGroup) })
+	return links.HookDuty{Hook: longhornHook, Deletes: append(resources, existing(g, ids...)...)}
+}

@@ -1,0 +1,117 @@
+package systems
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	rookGroup      = "ceph.rook.io"
+	rookProtection = rookGroup + "/disaster-protection"
+)
+
+func rookKind(kind string) snapshot.GroupKind {
+	return snapshot.GroupKind{Group: rookGroup, Kind: kind}
+}
+func rookFinalizer(kind string) string { return strings.ToLower(kind) + "." + rookGroup }
+
+// cephResource has the fields of a CephCluster, a CephFilesystem and a CephObjectStore.
+type cephResource struct {
+	Spec struct {
+		DataDir  string `json:"dataDirHostPath,omitempty"`
+		External struct {
+			Enable bool `json:"enable,omitempty"`
+		} `json:"external,omitzero"`
+		Cleanup struct {
+			Confirmation string `json:"confirmation,omitempty"`
+			WithVolumes  bool   `json:"allowUninstallWithVolumes,omitempty"`
+		} `json:"cleanupPolicy,omitzero"`
+		PreserveFilesystem bool `json:"preserveFilesystemOnDelete,omitempty"`
+		PreservePools      bool `json:"preservePoolsOnDelete,omitempty"`
+	} `json:"spec"`
+}
+
+// rook: a CephCluster waits for all that depends on it, and wipes its disks only if told to.
+func rook() System {
+	holdsData := ofKind(rookKind("CephCluster"), rookKind("CephFilesystem"), rookKind("CephObjectStore"))
+	return System{
+		Wishes: snapshot.Wishes{Fields: []snapshot.FieldWish{keep[cephResource](holdsData)}},
+		Teach:  teachRook,
+		Assess: func(a *Assessment) {
+			for _, o := range filter(a.Graph.Objects(), func(o *Object) bool { return holdsData(o) && a.atStake(o) }) {
+				a.followCeph(o)
+			}
+		},
+	}
+}
+
+// teachRook mirrors ReconcileCephCluster.reconcileDelete in rook/rook (d0c3b9c).
+func teachRook(g *links.Graph) {
+	g.KnowServer(rookProtection, "rook-ceph-operator")
+	for _, cluster := range g.OfKind(rookKind("CephCluster")) {
+		var duty links.Duty
+		for _, o := range g.Contents(cluster.Namespace) {
+			switch {
+			case o.Group == rookGroup:
+				g.KnowServer(rookFinalizer(o.Kind), "rook-ceph-operator")
+				if o.Kind != cluster.Kind && o.Kind != "CephCOSIDriver" {
+					duty.Awaits = append(duty.Awaits, o)
+				}
+			case slices.Contains(o.Finalizers, rookProtection):
+				g.KnowDuty(o, rookProtection, links.Duty{Awaits: []*Object{cluster}})
+			}
+		}
+		if fields, _ := fieldsOf[cephResource](cluster); !fields.Spec.Cleanup.WithVolumes {
+			duty.Awaits = append(duty.Awaits, cephVolumes(g, cluster.Namespace)...)
+		}
+		g.KnowDuty(cluster, rookFinalizer(cluster.Kind), duty)
+	}
+}
+
+// cephVolumes goes by the handle, in which Ceph's drivers write the cluster's namespace after its length.
+func cephVolumes(g *links.Graph, namespace string) []*Object {
+	return filter(g.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
+		details := volume.Spec().Volume
+		return details != nil && strings.HasSuffix(details.Driver, ".csi.ceph.com") &&
+			strings.Contains(details.Handle, fmt.Sprintf("-%04x-%s-", len(namespace), namespace))
+	})
+}
+
+func (a *Assessment) followCeph(o *Object) {
+	fields, read := fieldsOf[cephResource](o)
+	spec, on := fields.Spec, ", on "+o.String()
+	t := thing{
+		system: "rook", kind: "Ceph data", id: "of " + o.String(), holder: o, finalizer: rookFinalizer(o.Kind),
+		tend: say("It stays on Ceph's disks. Wipe them before you use them for a new cluster."),
+	}
+	switch {
+	case !read:
+		t.policy, t.spare = unread(o.String()), say("Check its cleanup and preserve settings first.")
+	case spec.External.Enable:
+		return
+	case o.Kind == "CephCluster":
+		t.id = "on the disks, and in " + cmp.Or(spec.DataDir, "dataDirHostPath")
+		t.policy = spares("no cleanupPolicy.confirmation" + on)
+		if spec.Cleanup.Confirmation == "yes-really-destroy-data" {
+			t.policy = destroys("cleanupPolicy.confirmation" + on)
+		}
+		t.spare = say("To keep the disks, take the confirmation back first:").Run(patch(o, `{"spec":{"cleanupPolicy":{"confirmation":""}}}`)...)
+	default:
+		setting, preserved := "preservePoolsOnDelete", spec.PreservePools
+		if o.Kind == "CephFilesystem" {
+			setting, preserved = "preserveFilesystemOnDelete", spec.PreserveFilesystem
+		}
+		t.spare = say("To keep the data, preserve it first:").Run(patch(o, `{"spec":{"`+setting+`":true}}`)...)
+		// Only Ceph knows whether it still holds the volumes or buckets for which Rook would wait.
+		t.policy = policy{destroys: true, unsure: true, setting: "no " + setting + on}
+		if preserved {
+			t.policy = spares(setting + on)
+		}
+	}
+	a.follow(t)
+}
