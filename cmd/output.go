@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/audit/audit/internal/audit"
 	"github.com/audit/audit/internal/config"
 	"github.com/audit/audit/internal/gate"
 	"github.com/audit/audit/internal/render"
@@ -113,7 +114,10 @@ func (r *reporter) report(ctx context.Context, result *report.Report, from *read
 // overview ends a command with the reports of many releases.
 func (r *reporter) overview(ctx context.Context, result *report.Overview, from *reading) error {
 	policy := r.app.settings.Gate
-	policy.ApplyAll(result, r.facts(from))
+	for _, one := range result.Reports {
+		policy.Apply(one, r.facts(from))
+	}
+	audit.Rank(result)
 	r.finish(result.Reports...)
 	write := func(w io.Writer, format render.Format, options render.Options) error {
 		return render.Overview(w, result, format, options)

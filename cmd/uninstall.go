@@ -121,7 +121,7 @@ func (u *uninstall) run(command *cobra.Command, names []string) (err error) {
 		return err
 	}
 	if u.each() {
-		overview, err := audit.Each(from.snapshot, question)
+		overview, err := auditEach(from, question, u.request.AllNamespaces)
 		if err != nil {
 			return err
 		}

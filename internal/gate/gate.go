@@ -52,19 +52,6 @@ func (p Policy) Apply(r *report.Report, facts Facts) {
 	r.Recount()
 }
 
-// ApplyAll applies the policy to each report, and ranks them anew.
-func (p Policy) ApplyAll(overview *report.Overview, facts Facts) {
-	for _, r := range overview.Reports {
-		p.Apply(r, facts)
-	}
-	if len(p.Severity) == 0 && len(p.Waivers) == 0 {
-		return
-	}
-	slices.SortStableFunc(overview.Reports, func(a, b *report.Report) int {
-		return cmp.Or(b.Summary.Critical-a.Summary.Critical, b.Summary.Warning-a.Summary.Warning)
-	})
-}
-
 // weight puts the gravest first, and within a severity the waived last.
 func weight(f report.Finding) int {
 	if f.Waiver != nil {

@@ -156,13 +156,3 @@ func TestFindingsOutrankGaps(t *testing.T) {
 		t.Errorf("verdict %+v, want exit 2", got)
 	}
 }
-
-func TestOverviewIsRankedAnew(t *testing.T) {
-	other := operator()
-	other.Releases[0].Name = "other"
-	overview := &report.Overview{Reports: []*report.Report{operator(), other}}
-	Policy{Waivers: []Waiver{{Rule: crdRule, Release: "operator"}}}.ApplyAll(overview, facts())
-	if overview.Reports[0] != other {
-		t.Error("the release whose finding is waived is still ranked first")
-	}
-}
