@@ -102,7 +102,7 @@ func (c *chartAudit) run(command *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	result.Notes = append(result.Notes, installed.Notes...)
+	result.Notes = append(result.Notes, installed.Notes(result)...)
 	c.reporter.sourceRoot = inRepository(c.install.Chart.Folder)
 	return c.reporter.report(ctx, result, &reading{snapshot: snap, namespace: snap.Scope.Namespace, releases: question.Releases})
 }

@@ -35,8 +35,7 @@ type Install struct {
 // Installed is the cluster as it would be after an install.
 type Installed struct {
 	Snapshot *snapshot.Snapshot
-	// Notes say what only a real cluster could tell about this chart.
-	Notes []string
+	unknowns unknowns
 }
 
 // Run renders the chart, and dresses it as a cluster. The lookup is to find nothing.
@@ -111,7 +110,8 @@ func (i Install) install(r *rendering, kubeVersion chartutil.KubeVersion) (*Inst
 		Types:         types.sorted(), Releases: []*snapshot.Release{installed}, Objects: c.sorted(), Gaps: []snapshot.Gap{},
 	}
 	x.Resolve(snap, manifestReader(rendered))
-	return &Installed{Snapshot: snap, Notes: unknowns.notes(c, installed)}, nil
+	unknowns.assumed = c.assumed
+	return &Installed{Snapshot: snap, unknowns: unknowns}, nil
 }
 
 // completeTypes adds the types that the install defines, and guesses those that it takes for granted, which it returns.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/scan"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -154,8 +155,11 @@ func TestVolumes(t *testing.T) {
 		if got := bound.Name + " " + string(bound.Spec().Volume.Reclaim); got != test.want || bound.Spec().Volume.ClaimUID != data.UID {
 			t.Errorf("%s: bound to %s (%+v), want %s", name, got, bound.Spec().Volume, test.want)
 		}
-		if assumed := strings.HasSuffix(test.want, "Delete"); assumed != (len(installed.Notes) == 1) {
-			t.Errorf("%s: notes = %q", name, installed.Notes)
+		for _, fate := range []report.Fate{report.Deleted, report.Kept} {
+			notes := installed.Notes(&report.Report{Objects: []report.Object{{Kind: data.Kind, Namespace: "shop", Name: "data", Fate: fate}}})
+			if guessMatters := fate == report.Deleted && strings.HasSuffix(test.want, "Delete"); guessMatters != (len(notes) == 1) {
+				t.Errorf("%s, %s: notes = %q", name, fate, notes)
+			}
 		}
 	}
 }
@@ -213,7 +217,7 @@ func TestNotesSayOnlyWhatApplies(t *testing.T) {
 		ifServed + configMap("extra") + "{{ end }}":                  "ask for other.example/v1",
 		configMap("a" + ifServed + "b{{ end }}"):                     "",
 	} {
-		notes := templates(document).install(t, "").Notes
+		notes := templates(document).install(t, "").Notes(&report.Report{})
 		if want == "" && len(notes) > 0 || want != "" && (len(notes) != 1 || !strings.Contains(notes[0], want)) {
 			t.Errorf("%s:\nnotes = %q, want %q", document, notes, want)
 		}

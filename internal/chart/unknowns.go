@@ -10,6 +10,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -22,9 +23,13 @@ type unknowns struct {
 	lookups, foreignKinds []string
 	// apis are API versions that change what is rendered if they are served.
 	apis []string
+	// assumed are the claims whose reclaim policy is a guess.
+	assumed []snapshot.ID
 }
 
-func (u unknowns) notes(c *cluster, r *snapshot.Release) []string {
+// Notes say what only a real cluster could tell about the report on this chart.
+func (i *Installed) Notes(result *report.Report) []string {
+	u, r := i.unknowns, i.Snapshot.Releases[0]
 	var notes []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {
@@ -32,21 +37,27 @@ func (u unknowns) notes(c *cluster, r *snapshot.Release) []string {
 		}
 	}
 	var operated []string
-	for _, o := range c.sorted() {
+	for _, o := range i.Snapshot.Objects {
 		if slices.Contains(o.Finalizers, snapshot.PossibleFinalizer) && !slices.Contains(operated, o.Kind) {
 			operated = append(operated, o.Kind)
+		}
+	}
+	assumed := 0
+	for _, o := range result.Objects {
+		if o.Fate != report.Kept && slices.Contains(u.assumed, snapshot.GroupKind{Group: o.Group(), Kind: o.Kind}.Named(o.Namespace, o.Name)) {
+			assumed++
 		}
 	}
 	crds, namespaces := len(deletedNames(r, snapshot.CRDKind)), deletedNames(r, snapshot.NamespaceKind)
 	add(crds > 0, "Only a cluster can tell which instances would go with the chart's %s.", phrase.Count(crds, "CRD"))
 	add(len(namespaces) > 0, "Only a cluster can tell what else would go with %s %s.",
 		phrase.Pick(len(namespaces), "Namespace", "Namespaces"), phrase.List(namespaces, mostNamed))
-	add(len(c.assumed) > 0, "The %s of %s %s taken to have the usual reclaim policy, Delete. The cluster's storage decides.",
-		phrase.Pick(len(c.assumed), "volume", "volumes"), phrase.Count(len(c.assumed), "claim"), phrase.Pick(len(c.assumed), "is", "are"))
+	add(assumed > 0, "The %s of %s %s taken to have the usual reclaim policy, Delete. The cluster's storage decides.",
+		phrase.Pick(assumed, "volume", "volumes"), phrase.Count(assumed, "deleted claim"), phrase.Pick(assumed, "is", "are"))
 	add(len(operated) > 0, "Only a cluster can tell what the chart's operator makes of its %s objects: finalizers, workloads, volumes.",
 		phrase.List(operated, mostNamed))
-	add(len(u.foreignKinds) > 0, "The chart does not define %s. Only a cluster can tell what %s on deletion.",
-		phrase.List(u.foreignKinds, mostNamed), phrase.Pick(len(u.foreignKinds), "its operator does", "their operators do"))
+	add(len(u.foreignKinds) > 0, "The chart does not define %s. Only a cluster can tell what %s, and which data goes with it.",
+		phrase.List(u.foreignKinds, mostNamed), phrase.Pick(len(u.foreignKinds), "its operator deletes", "their operators delete"))
 	add(len(u.lookups) > 0, "The templates look up %s objects, and found none here. On a cluster they may render otherwise.",
 		phrase.List(u.lookups, mostNamed))
 	add(len(u.apis) > 0, "The templates ask for %s, and render other objects where that is served: --api-versions says that it is.",
