@@ -113,7 +113,7 @@ func (x *Extractor) podSpec(o *snapshot.Object, spec *corev1.PodSpec, claims []s
 	var open unresolved
 	for i, c := range containers(spec) {
 		process := script.Start(c, o.Namespace)
-		settings, lookups := x.containerSettings(i, c, process, isReplica)
+		settings, lookups := x.containerSettings(i, c, process)
 		pod.Containers = append(pod.Containers, snapshot.Container{
 			Name: c.Name, Image: script.ImageName(c.Image), Program: process.Program,
 			Mounts: dataMounts(c, process, carriesData), Settings: settings,

@@ -1,22 +1,68 @@
 // Package script reads what a container's commands would do, without running anything.
+//
+// It walks a script once, takes every branch, and knows a value or marks it as computed. The work is bounded.
 package script
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/audit/audit/internal/snapshot"
 )
 
-// Process is what a container starts.
-type Process struct{ Program string }
+// Stand-ins within a value. They are private-use characters, so no name holds one.
+const (
+	// Computed stands for text that is known only at run time, or that may be secret.
+	Computed = "\uE000"
+	// OwnNamespace stands for the Pod's namespace where that is not yet known.
+	OwnNamespace = "\uE001"
+)
 
-// Start follows a container's command.
-func Start(c *corev1.Container, _ string) Process {
-	if len(c.Command) == 0 {
-		return Process{}
+// Source gives the content of a ConfigMap or Secret in the Pod's namespace.
+type Source func(kind snapshot.GroupKind, name string) (data map[string]string, found bool)
+
+// Command is one start of a program. Its arguments may be secret.
+type Command struct {
+	// Program is a base name; empty for the image's entry point, or where it is computed.
+	Program string
+	Args    []string
+}
+
+// Process is what a container starts. Only Program may be stored.
+type Process struct {
+	// Program is the main one, behind any shell and wrappers; empty if the image decides.
+	Program  string
+	Commands []Command
+	// Variables are the container's, with what its script assigns.
+	Variables map[string]string
+}
+
+// Start follows a container's command, without the files that it mounts.
+func Start(c *corev1.Container, namespace string) Process {
+	sh := newShell(&findings{}, &corev1.PodSpec{}, c, cmp.Or(namespace, OwnNamespace), nil)
+	sh.start(c)
+	process := Process{Commands: sh.commands, Variables: sh.variables}
+	if len(c.Command) > 0 {
+		process.Program = cmp.Or(sh.replacedBy, sh.lastProgram, sh.firstShell)
 	}
-	return Process{Program: path.Base(c.Command[0])}
+	return process
+}
+
+// Read follows all containers of a hook's Pod, and the scripts and manifests that they mount.
+func Read(pod *corev1.PodSpec, namespace string, source Source) *snapshot.Script {
+	found := &findings{script: snapshot.Script{Programs: []string{}}, wantsTargets: true}
+	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+		sh := newShell(found, pod, &c, namespace, source)
+		sh.start(&c)
+		if sh.lastProgram == "" {
+			found.program(sh.firstShell)
+		}
+	}
+	return &found.script
 }
 
 // ImageName is the last part of an image's repository, without tag or digest.
@@ -24,4 +70,89 @@ func ImageName(image string) string {
 	image, _, _ = strings.Cut(image, "@")
 	name, _, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
 	return name
+}
+
+func (sh *shell) start(c *corev1.Container) {
+	var argv []string
+	for _, word := range slices.Concat(c.Command, c.Args) {
+		argv = append(argv, sh.substitute(word))
+		sh.noteWritten(word)
+	}
+	if len(c.Command) > 0 {
+		sh.call(argv, "")
+		return
+	}
+	// Only the image knows its entry point. Most either have none, or run their arguments.
+	image := ImageName(c.Image)
+	switch {
+	case len(argv) > 0 && canFollow(argv[0]):
+		sh.call(argv, "")
+	case len(argv) > 0 && strings.Contains(image, "kubectl"):
+		sh.call(append([]string{"kubectl"}, argv...), "")
+	case len(argv) > 0 && (image == "helm" || isShell(image)):
+		sh.call(append([]string{image}, argv...), "")
+	default:
+		sh.program(image)
+		sh.commands = append(sh.commands, Command{Args: argv})
+	}
+}
+
+// canFollow reports whether a word is a program into which this package can see.
+func canFollow(word string) bool {
+	name := path.Base(word)
+	_, wraps := wrapperNamed(name)
+	return isShell(name) || isKubectl(name) || name == "helm" || wraps || strings.HasSuffix(name, ".sh")
+}
+
+// findings is what the containers of one Pod have in common.
+type findings struct {
+	script       snapshot.Script
+	wantsTargets bool
+	seen         map[string]bool
+	work         int
+}
+
+// What could not be followed.
+const (
+	unreadTarget    = "a kubectl delete whose target is computed"
+	unreadPatch     = "a kubectl patch whose target or content is computed"
+	unreadManifest  = "a kubectl delete of a manifest that could not be read"
+	unreadElsewhere = "a kubectl command for another cluster or with a kubeconfig of its own"
+	unreadVerb      = "a kubectl command that is computed, or that may delete as a side effect"
+	unreadHelm      = "a helm uninstall"
+	unreadProgram   = "a program whose name is computed"
+	unreadScript    = "a script that is neither in the command nor mounted"
+	unreadSyntax    = "a script that could not be parsed"
+	unreadLanguage  = "a script in another language"
+	unreadRequest   = "an HTTP DELETE request"
+	unreadRest      = "the rest of a script that is too long or too deep to follow"
+)
+
+func (f *findings) unread(what string) {
+	if !slices.Contains(f.script.Unread, what) {
+		f.script.Unread = append(f.script.Unread, what)
+	}
+}
+
+func (f *findings) program(name string) {
+	if name != "" && !slices.Contains(f.script.Programs, name) {
+		f.script.Programs = append(f.script.Programs, name)
+	}
+}
+
+// The bounds on one Pod. Work is counted in bytes handled, and a step counts as many.
+const (
+	maxWork        = 64 << 20
+	stepWork       = 2 << 10
+	maxDepth       = 100
+	maxScriptBytes = 256 << 10
+)
+
+// afford charges work, and reports whether to go on.
+func (f *findings) afford(work int) bool {
+	if f.work += work; f.work > maxWork {
+		f.unread(unreadRest)
+		return false
+	}
+	return true
 }

@@ -1,0 +1,173 @@
+package extract
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/audit/audit/internal/script"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// candidate is a word that may be an object's name, or else a secret. Its namespace is as written.
+type candidate struct {
+	snapshot.Mention
+	// only is the one kind that it can name, if any.
+	only snapshot.GroupKind
+}
+
+// positional is the Via of an argument that follows no flag.
+const positional = "argument"
+
+var (
+	dnsName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+	// A flag with one dash is taken only in the style of Go's flag package: in "-pSECRET" the value is attached.
+	flagName     = regexp.MustCompile(`^(--[a-zA-Z][a-zA-Z0-9._-]{0,80}|-[a-z]+([._-][a-z]+)+|-[a-z])$`)
+	hostWithPort = regexp.MustCompile(`^[^:/]+:[0-9]+(/.*)?$`)
+)
+
+func candidates(c *corev1.Container, process script.Process) []candidate {
+	var all []candidate
+	for _, command := range process.Commands {
+		previous := ""
+		for _, arg := range command.Args {
+			name, value, joined := strings.Cut(arg, "=")
+			switch {
+			case joined && strings.HasPrefix(arg, "-"):
+				all = append(all, flagCandidates(name, value)...)
+			case strings.HasPrefix(previous, "-") && !strings.Contains(previous, "="):
+				all = append(all, flagCandidates(previous, arg)...)
+			case !joined:
+				all = append(all, addressesOnly(valueCandidates(positional, arg))...)
+			}
+			previous = arg
+		}
+	}
+	for _, variable := range c.Env {
+		if variable.ValueFrom == nil {
+			all = append(all, valueCandidates(variable.Name, process.Variables[variable.Name])...)
+		}
+	}
+	return all
+}
+
+func flagCandidates(flag, value string) []candidate {
+	switch {
+	case !flagName.MatchString(flag) && !script.Sensitive(flag):
+		return addressesOnly(valueCandidates(positional, value))
+	case len(flag) == 2:
+		// One letter does not say whether the value is a password.
+		return addressesOnly(valueCandidates(flag, value))
+	}
+	return valueCandidates(flag, value)
+}
+
+func addressesOnly(all []candidate) []candidate {
+	return slices.DeleteFunc(all, func(c candidate) bool { return !c.Address })
+}
+
+// valueCandidates gives every reading of a value, which may be a list.
+func valueCandidates(via, value string) []candidate {
+	const maxValueBytes = 4 << 10
+	words := script.Words(via)
+	if value == "" || len(value) > maxValueBytes || len(words) == 0 || script.Sensitive(via) {
+		return nil
+	}
+	last := words[len(words)-1]
+	// These often equal the name of a Service, without referring to it.
+	if slices.Contains([]string{"user", "username", "db", "database", "dbname", "level", "format", "mode", "type"}, last) && !strings.Contains(value, ":") {
+		return nil
+	}
+	var only snapshot.GroupKind
+	if last == "secret" {
+		only = snapshot.SecretKind
+	}
+	namesHost := slices.ContainsFunc([]string{"host", "hostname", "addr", "addres", "address", "server", "endpoint", "url", "uri", "broker"},
+		func(ending string) bool { return strings.HasSuffix(strings.TrimSuffix(last, "s"), ending) })
+
+	var all []candidate
+	add := func(namespace, name string, address bool) {
+		if namespace == script.OwnNamespace {
+			namespace = ""
+		}
+		if dnsName.MatchString(name) && (namespace == "" || dnsName.MatchString(namespace)) {
+			c := candidate{snapshot.Mention{Via: via, Namespace: namespace, Name: name, Address: address}, only}
+			if address {
+				c.only = snapshot.ServiceKind
+			}
+			all = append(all, c)
+		}
+	}
+	for _, item := range strings.FieldsFunc(withoutCredentials(value), func(r rune) bool { return strings.ContainsRune(",; \n\"'[]", r) }) {
+		// "member-0=http://...", or a setting within a list of options.
+		if key, rest, keyed := strings.Cut(item, "="); keyed && !strings.Contains(key, "/") {
+			if item = rest; script.Sensitive(key) || !strings.Contains(rest, ":") && !strings.Contains(rest, ".svc") && key != "host" {
+				continue
+			}
+		}
+		if host, isAddress := hostOf(item); isAddress || namesHost {
+			for _, service := range servicesOf(host) {
+				add(service.namespace, service.name, true)
+			}
+		} else if namespace, name, qualified := strings.Cut(item, "/"); qualified && namespace != "" {
+			add(namespace, name, false)
+		} else {
+			add("", item, false)
+		}
+	}
+	return all
+}
+
+func hostOf(item string) (host string, isAddress bool) {
+	_, rest, hasScheme := strings.Cut(item, "://")
+	if !hasScheme {
+		rest = item
+	}
+	host = strings.TrimLeft(rest, "/")
+	if end := strings.IndexAny(host, ":/?"); end >= 0 {
+		host = host[:end]
+	}
+	return host, hasScheme || hostWithPort.MatchString(item) || strings.Contains(host+".", ".svc.")
+}
+
+// servicesOf gives the Services that a host name can stand for: [POD.]NAME[.NAMESPACE[.svc[.DOMAIN]]].
+func servicesOf(host string) []place {
+	labels := strings.Split(host, ".")
+	if at := slices.Index(labels, "svc"); at >= 2 {
+		return []place{{labels[at-1], labels[at-2]}}
+	}
+	switch len(labels) {
+	case 1:
+		return []place{{"", host}}
+	case 2:
+		services := []place{{labels[1], labels[0]}}
+		// A StatefulSet's Pod, before its Service.
+		if strings.HasSuffix(strings.TrimRight(labels[0], "0123456789"), "-") || strings.Contains(labels[0], script.Computed) {
+			services = append(services, place{"", labels[1]})
+		}
+		return services
+	case 3:
+		return []place{{labels[2], labels[1]}}
+	}
+	return nil
+}
+
+// mentions keeps the candidates that name an object.
+func (r *resolver) mentions(candidates []candidate, namespace string) []snapshot.Mention {
+	var kept []snapshot.Mention
+	for _, c := range candidates {
+		m := c.Mention
+		m.Namespace = cmp.Or(m.Namespace, namespace)
+		exists := len(r.kinds[place{m.Namespace, m.Name}]) > 0 || c.Namespace == "" && len(r.kinds[place{"", m.Name}]) > 0
+		if c.only.Kind != "" {
+			exists = r.exists(c.only.Named(m.Namespace, m.Name))
+		}
+		if exists && !slices.Contains(kept, m) {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}

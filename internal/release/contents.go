@@ -1,0 +1,81 @@
+package release
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/audit/audit/internal/extract"
+	"github.com/audit/audit/internal/script"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// data is the decoded content of a ConfigMap or Secret.
+func (d document) data() map[string]string {
+	var fields struct{ Data, BinaryData, StringData map[string]any }
+	if json.Unmarshal(d.content, &fields) != nil {
+		return nil
+	}
+	plain, encoded := fields.Data, fields.BinaryData
+	if d.Object.GroupKind == snapshot.SecretKind {
+		plain, encoded = fields.StringData, fields.Data
+	}
+	data := map[string]string{}
+	for key, value := range encoded {
+		if text, isText := value.(string); isText {
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				data[key] = string(decoded)
+			}
+		}
+	}
+	for key, value := range plain {
+		if text, isText := value.(string); isText {
+			data[key] = text
+		}
+	}
+	return data
+}
+
+// withScripts reduces the hooks, and reads those that run containers. What they mount is looked for among the hooks,
+// then in the manifest and, for a delete hook, in the cluster.
+func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest []document, read extract.Reader) []snapshot.Hook {
+	stored := map[snapshot.ID]document{}
+	locate := func(o *snapshot.Object) snapshot.ID { return o.Named(cmp.Or(o.Namespace, namespace), o.Name) }
+	for _, d := range manifest {
+		stored[locate(d.Object)] = d
+	}
+	// Of several hooks with one name, the one that an uninstall makes last is what a delete hook finds.
+	atDelete := map[snapshot.ID]document{}
+	var reduced []snapshot.Hook
+	for _, h := range hooks {
+		reduced = append(reduced, h.reduced())
+		if stored[locate(h.Object)] = h.document; runsOnDelete(reduced[len(reduced)-1]) {
+			atDelete[locate(h.Object)] = h.document
+		}
+	}
+	maps.Copy(stored, atDelete)
+
+	for i, h := range hooks {
+		pod := x.RawPod(h.Object.GroupKind, h.content)
+		if pod == nil {
+			continue
+		}
+		in := locate(h.Object).Namespace
+		reduced[i].Script = script.Read(pod, in, func(kind snapshot.GroupKind, name string) (map[string]string, bool) {
+			if d, found := stored[kind.Named(in, name)]; found {
+				return d.data(), true
+			}
+			if read == nil || !runsOnDelete(reduced[i]) {
+				return nil, false
+			}
+			return read(kind.Named(in, name))
+		})
+	}
+	return reduced
+}
+
+func runsOnDelete(h snapshot.Hook) bool {
+	return slices.ContainsFunc([]string{snapshot.PreDelete, snapshot.PostDelete}, h.RunsOn)
+}

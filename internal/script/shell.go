@@ -1,0 +1,291 @@
+package script
+
+import (
+	"maps"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// shell is the state of one container. Each step is given its standard input, and returns its output.
+type shell struct {
+	*findings
+	source    Source
+	mounts    []*mount
+	files     map[string]file
+	directory string
+
+	variables map[string]string
+	// openEnvironment is true if envFrom may set any variable.
+	openEnvironment bool
+	parameters      []string
+	functions       map[string]*syntax.Stmt
+	listings        []*listing
+	depth           int
+
+	// What "kubectl config" has changed.
+	defaultNamespace string
+	switchedContext  bool
+
+	// written holds the base names of the words that stand in the text, as opposed to those that variables supply.
+	written map[string]bool
+
+	commands                            []Command
+	firstShell, lastProgram, replacedBy string
+}
+
+func (sh *shell) assign(name, value string) {
+	if Sensitive(name) && value != "" && sh.listingIn(value) == nil {
+		value = Computed
+	}
+	sh.variables[name] = value
+}
+
+// interpret follows a script in the current shell.
+func (sh *shell) interpret(text, input string) string {
+	if len(text) > maxScriptBytes || !sh.afford(16*len(text)) {
+		sh.unread(unreadRest)
+		return Computed
+	}
+	// A shell runs the statements before a syntax error, too.
+	var statements []*syntax.Stmt
+	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		if err != nil {
+			sh.unread(unreadSyntax)
+			break
+		}
+		statements = append(statements, statement)
+	}
+	return sh.block(statements, input)
+}
+
+// apart runs a child shell, whose changes do not last.
+func (sh *shell) apart(run func() string) string {
+	if !sh.afford(64 * len(sh.variables)) {
+		return Computed
+	}
+	variables, parameters, directory := maps.Clone(sh.variables), sh.parameters, sh.directory
+	output := run()
+	// The container's own shell is what Process.Variables tells of.
+	if sh.depth > 1 {
+		sh.variables, sh.parameters, sh.directory = variables, parameters, directory
+	}
+	return output
+}
+
+// perhaps runs a branch that may not be taken, after which a variable that it changed has either value.
+func (sh *shell) perhaps(statements []*syntax.Stmt, input string) string {
+	if !sh.afford(64 * len(sh.variables)) {
+		return Computed
+	}
+	before := maps.Clone(sh.variables)
+	output := sh.block(statements, input)
+	for name, old := range before {
+		if old != "" && sh.variables[name] != old {
+			sh.variables[name] = Computed
+		}
+	}
+	return output
+}
+
+func (sh *shell) block(statements []*syntax.Stmt, input string) string {
+	var output strings.Builder
+	for _, statement := range statements {
+		output.WriteString(sh.statement(statement, input))
+	}
+	return output.String()
+}
+
+// descend charges a step. If it reports true, the caller must defer ascend.
+func (sh *shell) descend() bool {
+	if sh.depth >= maxDepth || !sh.afford(stepWork) {
+		sh.unread(unreadRest)
+		return false
+	}
+	sh.depth++
+	return true
+}
+
+func (sh *shell) ascend() { sh.depth-- }
+
+func (sh *shell) statement(s *syntax.Stmt, input string) string {
+	if s == nil || !sh.descend() {
+		return ""
+	}
+	defer sh.ascend()
+	var destination *syntax.Redirect
+	for _, r := range s.Redirs {
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			input = sh.hereDocument(r)
+		case syntax.WordHdoc:
+			input = sh.text(r.Word) + "\n"
+		case syntax.RdrIn:
+			input = sh.content(sh.text(r.Word))
+		case syntax.RdrOut, syntax.AppOut, syntax.RdrAll:
+			if r.N == nil || r.N.Value == "1" {
+				destination = r
+			}
+		}
+	}
+	output := sh.command(s.Cmd, input)
+	if !sh.afford(len(output)) {
+		return ""
+	}
+	if destination == nil {
+		return output
+	}
+	name := sh.absolute(sh.text(destination.Word))
+	if old, exists := sh.open(name); exists && destination.Op == syntax.AppOut {
+		output = old.content + output
+	}
+	if name != "/dev/null" {
+		sh.files[name] = file{content: output}
+	}
+	return ""
+}
+
+func (sh *shell) command(command syntax.Command, input string) string {
+	switch c := command.(type) {
+	case nil:
+		return input // $(<file)
+	case *syntax.CallExpr:
+		return sh.simple(c, input)
+	case *syntax.BinaryCmd:
+		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
+			return sh.statement(c.Y, sh.statement(c.X, input))
+		}
+		first, second := sh.statement(c.X, input), sh.perhaps([]*syntax.Stmt{c.Y}, input)
+		if c.Op == syntax.OrStmt && first != "" {
+			return first
+		}
+		return first + second
+	case *syntax.Block:
+		return sh.block(c.Stmts, input)
+	case *syntax.Subshell:
+		return sh.apart(func() string { return sh.block(c.Stmts, input) })
+	case *syntax.IfClause:
+		output := ""
+		for ; c != nil; c = c.Else {
+			output += sh.block(c.Cond, input) + sh.perhaps(c.Then, input)
+		}
+		return output
+	case *syntax.CaseClause:
+		sh.narrow(sh.text(c.Word))
+		output := ""
+		for _, item := range c.Items {
+			output += sh.perhaps(item.Stmts, input)
+		}
+		return output
+	case *syntax.WhileClause:
+		return sh.whileLoop(c, input)
+	case *syntax.ForClause:
+		return sh.forLoop(c, input)
+	case *syntax.FuncDecl:
+		if sh.functions == nil {
+			sh.functions = map[string]*syntax.Stmt{}
+		}
+		if c.Name != nil {
+			sh.functions[c.Name.Value] = c.Body
+		}
+	case *syntax.DeclClause:
+		sh.assignAll(c.Args)
+	case *syntax.TimeClause:
+		return sh.statement(c.Stmt, input)
+	case *syntax.CoprocClause:
+		sh.statement(c.Stmt, "")
+	case *syntax.TestClause:
+		sh.test(c.X)
+	}
+	return ""
+}
+
+func (sh *shell) test(expression syntax.TestExpr) {
+	switch e := expression.(type) {
+	case *syntax.Word:
+		sh.narrow(sh.text(e))
+	case *syntax.BinaryTest:
+		sh.test(e.X)
+		sh.test(e.Y)
+	case *syntax.ParenTest:
+		sh.test(e.X)
+	case *syntax.UnaryTest:
+		if word, isWord := e.X.(*syntax.Word); isWord {
+			sh.text(word)
+		} else {
+			sh.test(e.X)
+		}
+	}
+}
+
+func (sh *shell) forLoop(loop *syntax.ForClause, input string) string {
+	iteration, overWords := loop.Loop.(*syntax.WordIter)
+	if !overWords {
+		return sh.perhaps(loop.Do, input)
+	}
+	items := sh.parameters
+	if iteration.InPos.IsValid() {
+		items = sh.fields(iteration.Items)
+	}
+	var output strings.Builder
+	for _, item := range items {
+		sh.variables[iteration.Name.Value] = item
+		output.WriteString(sh.block(loop.Do, input))
+	}
+	return output.String()
+}
+
+// whileLoop runs the body once for each line of input, as "while read" would, and else once.
+func (sh *shell) whileLoop(loop *syntax.WhileClause, input string) string {
+	var output strings.Builder
+	for line := range strings.SplitSeq(strings.TrimSuffix(input, "\n"), "\n") {
+		if !sh.afford(stepWork) {
+			break
+		}
+		sh.block(loop.Cond, line)
+		output.WriteString(sh.perhaps(loop.Do, ""))
+	}
+	return output.String()
+}
+
+func (sh *shell) assignAll(assignments []*syntax.Assign) {
+	for _, a := range assignments {
+		if a.Name == nil || a.Naked {
+			continue
+		}
+		value := sh.text(a.Value)
+		// An array is kept as its words, with spaces between.
+		if a.Array != nil {
+			for _, element := range a.Array.Elems {
+				value += " " + strings.Join(sh.fields([]*syntax.Word{element.Value}), " ")
+			}
+		}
+		if a.Index != nil {
+			value = " " + value
+		}
+		if a.Append || a.Index != nil {
+			value = sh.variables[a.Name.Value] + value
+		}
+		if sh.afford(len(value)) {
+			sh.assign(a.Name.Value, value)
+		}
+	}
+}
+
+func (sh *shell) simple(c *syntax.CallExpr, input string) string {
+	if len(c.Args) == 0 {
+		sh.assignAll(c.Assigns)
+		return ""
+	}
+	argv := sh.fields(c.Args)
+	for _, word := range c.Args {
+		sh.noteWritten(lastLiteral(word.Parts))
+	}
+	if len(c.Assigns) == 0 || len(argv) > 0 && argv[0] == "read" {
+		return sh.call(argv, input)
+	}
+	return sh.apart(func() string {
+		sh.assignAll(c.Assigns)
+		return sh.call(argv, input)
+	})
+}
