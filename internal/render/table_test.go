@@ -110,7 +110,7 @@ func TestDestroyedDataIsNeverCutForDataThatSurvives(t *testing.T) {
 func TestWordingFollowsTheCommand(t *testing.T) {
 	for command, phrases := range map[report.Command][]string{
 		report.CommandDelete:    {"Deletion of Namespace team on prod-eu", "the command names 1.", "!Helm would", "!Helm 3"},
-		report.CommandChart:     {"Chart broker-operator 1.0.0 as release", "No cluster was read."},
+		report.CommandChart:     {"Chart broker-operator 1.0.0 as release", "Template: broker-operator/templates/crd.yaml", "No cluster was read."},
 		report.CommandLeftovers: {"Leftovers of operators/broker-operator", "2 are stuck in Terminating now", "STUCK NOW", "survived", "!would"},
 	} {
 		r := operator()

@@ -65,9 +65,33 @@ func columnWidths(table view.Table, room int) []int {
 		widths[i] = min(widths[i], longestMiddle)
 		room -= widths[i]
 	}
-	widths[0] = min(widths[0], max(room*11/20, min(room-widths[last], room*3/4)))
+	most := min(widths[0], max(room*11/20, min(room-widths[last], room*3/4)))
+	// Names that run across need no room in their column.
+	widths[0] = min(most, len(table.Columns[0]))
+	for _, row := range table.Rows {
+		for _, line := range nameLines(row[0].Text, most) {
+			widths[0] = max(widths[0], text.Width(line))
+		}
+	}
 	widths[last] = room - widths[0]
 	return widths
+}
+
+// nameLines wraps a row's first cell. It gives nothing if a name is too long for the column, or would leave its kind
+// alone on the line above.
+func nameLines(label string, width int) []string {
+	lines := text.Hang(label, width, width-len(indent))
+	for i := 1; i < len(lines); i++ {
+		lines[i] = indent + lines[i]
+	}
+	if overflows(lines, width) || len(lines) > 1 && !strings.Contains(lines[0], " ") {
+		return nil
+	}
+	return lines
+}
+
+func overflows(lines []string, width int) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return text.Width(line) > width })
 }
 
 func (p *Printer) rowLines(row []view.Line, widths []int, room int) []screenLine {
@@ -76,9 +100,6 @@ func (p *Printer) rowLines(row []view.Line, widths []int, room int) []screenLine
 		columns[i] = text.Wrap(row[i].Text, widths[i])
 	}
 	var above, below []screenLine
-	overflows := func(i int) bool {
-		return slices.ContainsFunc(columns[i], func(line string) bool { return text.Width(line) > widths[i] })
-	}
 	across := func(long view.Line, first, hang string) (lines []screenLine) {
 		for _, line := range text.Hang(long.Text, room-len(first), room-len(hang)) {
 			lines = append(lines, screenLine{across: first + p.paint(p.fit(line, room-len(first)), long.Tone)})
@@ -86,14 +107,10 @@ func (p *Printer) rowLines(row []view.Line, widths []int, room int) []screenLine
 		}
 		return lines
 	}
-	columns[0] = text.Hang(row[0].Text, widths[0], widths[0]-len(indent))
-	for i := 1; i < len(columns[0]); i++ {
-		columns[0][i] = indent + columns[0][i]
+	if columns[0] = nameLines(row[0].Text, widths[0]); columns[0] == nil {
+		above = across(row[0], "", indent)
 	}
-	if overflows(0) {
-		above, columns[0] = across(row[0], "", indent), nil
-	}
-	if last := len(row) - 1; overflows(last) {
+	if last := len(row) - 1; overflows(columns[last], widths[last]) {
 		below, columns[last] = across(row[last], indent+indent, indent+indent), nil
 	}
 	height := 0

@@ -98,19 +98,9 @@ func closing(mark byte) byte {
 	return mark
 }
 
-// joinFlags keeps "-n shop" on one line, and a line's own closing backslash with its last word.
+// joinFlags keeps "-n shop" on one line.
 func joinFlags(words []string, width int) []string {
-	var joined []string
-	for i, word := range words {
-		if i > 0 {
-			last := &joined[len(joined)-1]
-			isValue := strings.HasPrefix(words[i-1], "-") && !strings.Contains(words[i-1], "=") && !strings.HasPrefix(word, "-")
-			if word == `\` || isValue && Width(*last)+1+Width(word) <= width {
-				*last += " " + word
-				continue
-			}
-		}
-		joined = append(joined, word)
-	}
-	return joined
+	return join(words, width, func(before, word string) bool {
+		return strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && !strings.HasPrefix(word, "-")
+	})
 }

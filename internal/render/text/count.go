@@ -32,7 +32,7 @@ func Noun(n int, noun string) string {
 	switch {
 	case n == 1:
 		return noun
-	case ends("ss", "us", "is", "x", "ch", "sh"):
+	case ends("ss", "us", "is", "x", "X", "ch", "sh"):
 		return noun + "es"
 	case ends("s"):
 		return noun

@@ -49,7 +49,27 @@ func Hang(s string, first, further int) []string {
 	if Width(s) <= first {
 		return []string{s}
 	}
-	return fill(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' }), first, further)
+	return fill(joinCounts(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' }), min(first, further)), first, further)
+}
+
+// joinCounts keeps a number on the line of what it counts.
+func joinCounts(words []string, width int) []string {
+	return join(words, width, func(before, _ string) bool {
+		return before == "(+" || strings.Trim(before, "0123456789,") == "" && !strings.HasSuffix(before, ",")
+	})
+}
+
+// join makes one word of neighbours that belong together, if a line of width can hold them.
+func join(words []string, width int, belong func(before, word string) bool) []string {
+	var joined []string
+	for i, word := range words {
+		if last := len(joined) - 1; i > 0 && belong(words[i-1], word) && Width(joined[last])+1+Width(word) <= width {
+			joined[last] += " " + word
+		} else {
+			joined = append(joined, word)
+		}
+	}
+	return joined
 }
 
 // fill joins words into a first line and further lines of the given widths.

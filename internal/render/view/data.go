@@ -84,7 +84,10 @@ func dataLabel(group []*report.Data, limits Limits) string {
 			facts[0] = ""
 		}
 	} else {
-		facts = append(facts, dataPlace(d, limits)...)
+		label += dataPlace(d, limits)
+		if d.Type == report.PVC && d.Claim != "" && d.Volume != "" && !limits.Fold {
+			facts = append(facts, "PV "+d.Volume)
+		}
 	}
 	if facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }); len(facts) > 0 {
 		label += " (" + strings.Join(facts, ", ") + ")"
@@ -92,22 +95,18 @@ func dataLabel(group []*report.Data, limits Limits) string {
 	return label
 }
 
-func dataPlace(d *report.Data, limits Limits) []string {
-	var facts []string
-	if d.Type == report.PVC && d.Claim != "" && d.Volume != "" && !limits.Fold {
-		facts = append(facts, "PV "+d.Volume)
-	}
+func dataPlace(d *report.Data, limits Limits) string {
+	place := ""
 	if d.Workload != "" && (d.Type == report.EmptyDir || !limits.Fold) {
-		facts = append(facts, "of "+d.Workload)
+		place += " of " + d.Workload
 	}
-	where := ""
-	if d.Type != report.HostPath {
-		where = d.Path
+	if d.Type != report.HostPath && d.Path != "" {
+		place += " at " + d.Path
 	}
 	if len(d.Nodes) > 0 {
-		where += " on " + text.Some(d.Nodes, few(limits))
+		place += " on " + text.Some(d.Nodes, few(limits))
 	}
-	return append(facts, strings.TrimSpace(where))
+	return place
 }
 
 // few is how many names a list within a cell may have.

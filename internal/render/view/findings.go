@@ -61,6 +61,9 @@ func (v *View) findings(limits Limits) []Finding {
 		}
 		for _, f := range group[:1+further] {
 			finding := v.finding(f, limits.Details, opened)
+			if limits.Fold && v.report.Command != report.CommandChart {
+				finding.Source = "" // It matters to the chart's author.
+			}
 			if f.Waiver != nil && limits.Fold {
 				finding.Details, finding.Remedy = nil, nil
 			}

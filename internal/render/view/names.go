@@ -115,6 +115,16 @@ func (t tally) String() string {
 	return strings.Join(parts, ", ")
 }
 
+func (t tally) only(nouns ...string) tally {
+	var some tally
+	for _, noun := range nouns {
+		if n := t[noun]; n > 0 {
+			some.add(noun, n)
+		}
+	}
+	return some
+}
+
 // suffix is the tally as it follows a name.
 func (t tally) suffix() string {
 	if len(t) == 0 {

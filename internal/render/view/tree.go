@@ -107,7 +107,7 @@ func (d *drawing) label(n, parent *node) string {
 	if d.shown[n] == 0 && len(n.branches) > 0 {
 		label, d.cut = label+" (+ "+text.Count(n.below, "object")+" under it)", true
 	} else {
-		label += n.routine.suffix()
+		label += n.routine.only("Pod", "PV").suffix()
 	}
 	if parent != nil && n.Fate != parent.Fate || n.Fate == report.Stuck || n.Fate == report.Uncertain {
 		label += ": " + fateWord(n)
