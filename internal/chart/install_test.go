@@ -76,6 +76,9 @@ func TestChartsThatCannotBeInstalled(t *testing.T) {
 		"needs Kubernetes <1.20, not v1.34.0": {"Chart.yaml": metadata + "kubeVersion: <1.20"},
 		"does not serve from 1.25 on":         templates(object("batch/v1beta1", "CronJob", "name: a", "")),
 		"no kind or no apiVersion":            templates("metadata: {name: a}"),
+		"db with a whenDeleted or whenScaled": templates(statefulSet("1Gi", "persistentVolumeClaimRetentionPolicy: {whenDeleted: delete}")),
+		"disk with a reclaim policy":          templates(volume("persistentVolumeReclaimPolicy: delete")),
+		"fast with a reclaim policy":          templates(object("storage.k8s.io/v1", "StorageClass", "name: fast", "reclaimPolicy: Recycle")),
 		"a ConfigMap without a name":          templates(configMap(`""`)),
 	} {
 		_, err := chart.try(t, "")

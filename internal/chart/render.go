@@ -148,9 +148,20 @@ func reduce(x *extract.Extractor, rendered *helmrelease.Release, read extract.Re
 		if d.Object.Name == "" {
 			return nil, fmt.Errorf("%s renders a %s without a name, which Helm cannot apply", d.Source, d.Object.Kind)
 		}
+		if !validReclaim(d.Object.Spec()) {
+			return nil, fmt.Errorf("%s renders %s with a reclaim policy that is not exactly Retain or Delete", d.Source, d.Object.ID)
+		}
 	}
-	addScaling(r, rendered.Manifest)
-	return r, nil
+	return r, addScaling(r, rendered.Manifest)
+}
+
+// validReclaim is the API server's check. Without it a misspelt Delete would pass for safe.
+func validReclaim(d snapshot.Details) bool {
+	valid := []snapshot.ReclaimPolicy{"", snapshot.ReclaimRetain, snapshot.ReclaimDelete}
+	if d.Volume != nil {
+		return slices.Contains(append(valid, snapshot.ReclaimRecycle), d.Volume.Reclaim)
+	}
+	return slices.Contains(valid, d.Reclaim)
 }
 
 func dropCRDFolders(c *helmchart.Chart) {

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,15 +15,16 @@ import (
 // maxReplicas bounds the claims that are made up for one template. They all share one fate.
 const maxReplicas = 1000
 
-// addScaling reads the fields of StatefulSets that matter only where claims are yet to be made or scaled away.
-func addScaling(r *snapshot.Release, manifest string) {
+// addScaling reads the fields of StatefulSets that matter only where claims are yet to be made or scaled away. It
+// refuses a misspelt policy as the API server would, which would otherwise pass for Retain.
+func addScaling(r *snapshot.Release, manifest string) error {
 	for text := range yamldoc.Split(manifest) {
 		var set struct {
 			Kind     string
 			Metadata struct{ Name, Namespace string }
 			Spec     struct {
 				Ordinals                             struct{ Start int }
-				PersistentVolumeClaimRetentionPolicy struct{ WhenScaled string }
+				PersistentVolumeClaimRetentionPolicy struct{ WhenDeleted, WhenScaled string }
 			}
 		}
 		if !strings.Contains(text, "volumeClaimTemplates") || yaml.Unmarshal([]byte(text), &set) != nil {
@@ -31,11 +33,15 @@ func addScaling(r *snapshot.Release, manifest string) {
 		id := snapshot.GroupKind{Group: "apps", Kind: set.Kind}.Named(set.Metadata.Namespace, set.Metadata.Name)
 		for _, d := range r.Manifest {
 			if workload := d.Object.Spec().Workload; workload != nil && d.Object.ID == id {
-				workload.FirstOrdinal = set.Spec.Ordinals.Start
-				workload.DeletesScaledClaims = set.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled == "Delete"
+				policy, valid := set.Spec.PersistentVolumeClaimRetentionPolicy, []string{"", "Retain", "Delete"}
+				if !slices.Contains(valid, policy.WhenDeleted) || !slices.Contains(valid, policy.WhenScaled) {
+					return fmt.Errorf("%s renders %s with a whenDeleted or whenScaled that is not exactly Retain or Delete", d.Source, id)
+				}
+				workload.FirstOrdinal, workload.DeletesScaledClaims = set.Spec.Ordinals.Start, policy.WhenScaled == "Delete"
 			}
 		}
 	}
+	return nil
 }
 
 // settleClaims makes a StatefulSet's missing claims, and gives them the owners that its retention policy calls for.
