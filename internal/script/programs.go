@@ -52,13 +52,20 @@ func (sh *shell) call(argv []string, input string) string {
 	}
 	sh.record(name, args)
 	if f, mounted := sh.open(argv[0]); mounted && strings.Contains(argv[0], "/") {
-		return sh.executable(f.content, args, input)
+		return sh.executable(f, args, input)
 	}
 	return sh.external(name, args, input)
 }
 
+// isWrittenOut tells a program's name from a value that only got into its place. Such a value may be a secret.
+func (sh *shell) isWrittenOut(name string) bool {
+	return sh.written[name] && programName.MatchString(name) && slices.ContainsFunc(sh.sources, func(source string) bool {
+		return sh.afford(len(source)/16) && strings.Contains(source, name)
+	})
+}
+
 func (sh *shell) record(name string, args []string) {
-	if !isKubectl(name) && name != "helm" && (!sh.written[name] || !programName.MatchString(name)) {
+	if !isKubectl(name) && name != "helm" && !sh.isWrittenOut(name) {
 		sh.unread(unreadProgram)
 		name = ""
 	}
@@ -67,100 +74,18 @@ func (sh *shell) record(name string, args []string) {
 	sh.lastProgram = cmp.Or(name, sh.lastProgram)
 }
 
-func (sh *shell) builtIn(name string, args []string, input string) (output string, isBuiltIn bool) {
-	switch name {
-	case "echo":
-		for len(args) > 0 && slices.Contains([]string{"-n", "-e", "-en", "-ne"}, args[0]) {
-			args = args[1:]
-		}
-		return strings.ReplaceAll(strings.Join(args, " "), `\n`, "\n") + "\n", true
-	case "printf":
-		if len(args) > 0 && (args[0] == `%s\n` || args[0] == "%s") {
-			return strings.Join(args[1:], "\n") + "\n", true
-		}
-		return Computed, true
-	case "cd":
-		sh.directory = sh.absolute(strings.Join(operands(args), ""))
-	case "read":
-		sh.read(operands(args), input)
-	case "mapfile", "readarray":
-		for _, variable := range operands(args) {
-			sh.assign(variable, input)
-		}
-	case "shift":
-		sh.parameters = sh.parameters[min(1, len(sh.parameters)):]
-	case "set":
-		if len(args) > 0 && args[0] == "--" {
-			sh.parameters = args[1:]
-		}
-	case "unset":
-		for _, variable := range args {
-			sh.variables[variable] = ""
-		}
-	case "eval":
-		return sh.evaluate(strings.Join(args, " "), input), true
-	case "trap":
-		if len(args) > 1 && args[0] != "-" {
-			sh.evaluate(args[0], "")
-		}
-	case "source", ".":
-		if len(args) > 0 {
-			return sh.interpretFile(args[0], input), true
-		}
-	case "[", "test":
-		if slices.ContainsFunc(args, func(arg string) bool { return arg == "=" || arg == "==" || arg == "!=" }) && !slices.Contains(args, "") {
-			sh.narrow(strings.Join(args, " "))
-		}
-	case "pwd", "type":
-		return Computed, true
-	case ":", "true", "false", "exit", "return", "break", "continue", "wait", "umask", "ulimit", "shopt", "alias", "hash", "getopts", "kill":
-	default:
-		return "", false
-	}
-	return "", true
-}
-
-func (sh *shell) read(variables []string, input string) {
-	line, _, _ := strings.Cut(input, "\n")
-	words := strings.Fields(line)
-	for i, variable := range variables {
-		switch {
-		case sh.listingIn(line) != nil:
-			sh.variables[variable] = strings.TrimSpace(line)
-		case i >= len(words):
-			sh.variables[variable] = Computed
-		case i == len(variables)-1:
-			sh.assign(variable, strings.Join(words[i:], " "))
-		default:
-			sh.assign(variable, words[i])
-		}
-	}
-}
-
-// evaluate follows a script that was itself a value. Its words may have come from variables, so only those that were
-// also written out can be given as programs.
-func (sh *shell) evaluate(text, input string) string {
-	written := sh.written
-	sh.written = map[string]bool{}
-	programs, commands, last := len(sh.script.Programs), len(sh.commands), sh.lastProgram
-	output := sh.interpret(text, input)
-	sh.written = written
-	supplied := func(name string) bool { return !isKubectl(name) && name != "helm" && !written[name] }
-	if added := sh.script.Programs[programs:]; slices.ContainsFunc(added, supplied) {
-		sh.script.Programs = sh.script.Programs[:programs+len(slices.DeleteFunc(added, supplied))]
-		sh.unread(unreadProgram)
-	}
-	if len(sh.commands) > commands && supplied(sh.lastProgram) {
-		sh.lastProgram, sh.replacedBy = last, ""
-	}
-	return output
-}
-
 func (sh *shell) interpretFile(name, input string) string {
 	f, found := sh.open(name)
 	if !found || f.content == Computed {
 		sh.unread(unreadScript)
 		return Computed
+	}
+	return sh.interpretSource(f, input)
+}
+
+func (sh *shell) interpretSource(f file, input string) string {
+	if f.from != "" {
+		sh.sources = append(sh.sources, f.content)
 	}
 	return sh.interpret(f.content, input)
 }
@@ -181,10 +106,10 @@ func (sh *shell) childShell(args []string, input string) string {
 		switch {
 		case len(args) == 0 || fromInput:
 			sh.parameters = args
-			return sh.scriptText(input, "")
+			return sh.interpret(input, "")
 		case inline:
 			sh.parameters = args[min(2, len(args)):]
-			return sh.scriptText(args[0], input)
+			return sh.interpret(args[0], input)
 		}
 		sh.parameters = args[1:]
 		if _, found := sh.open(args[0]); !found {
@@ -194,19 +119,8 @@ func (sh *shell) childShell(args []string, input string) string {
 	})
 }
 
-// scriptText follows a script that was an argument or a shell's input. Unless a variable's value is its beginning, it
-// counts as written out.
-func (sh *shell) scriptText(text, input string) string {
-	for _, value := range sh.variables {
-		if value != "" && strings.HasPrefix(strings.TrimSpace(text), strings.TrimSpace(value)) {
-			return sh.evaluate(text, input)
-		}
-	}
-	return sh.interpret(text, input)
-}
-
-func (sh *shell) executable(content string, args []string, input string) string {
-	line, _, _ := strings.Cut(content, "\n")
+func (sh *shell) executable(f file, args []string, input string) string {
+	line, _, _ := strings.Cut(f.content, "\n")
 	if interpreter, named := strings.CutPrefix(line, "#!"); named &&
 		!slices.ContainsFunc(strings.Fields(interpreter), func(word string) bool { return isShell(path.Base(word)) }) {
 		sh.unread(unreadLanguage)
@@ -214,7 +128,7 @@ func (sh *shell) executable(content string, args []string, input string) string 
 	}
 	return sh.apart(func() string {
 		sh.parameters = args
-		return sh.interpret(content, input)
+		return sh.interpretSource(f, input)
 	})
 }
 

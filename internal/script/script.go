@@ -74,7 +74,8 @@ func ImageName(image string) string {
 
 func (sh *shell) start(c *corev1.Container) {
 	var argv []string
-	for _, word := range slices.Concat(c.Command, c.Args) {
+	sh.sources = slices.Concat(c.Command, c.Args)
+	for _, word := range sh.sources {
 		argv = append(argv, sh.substitute(word))
 		sh.noteWritten(word)
 	}

@@ -29,6 +29,8 @@ type shell struct {
 
 	// written holds the base names of the words that stand in the text, as opposed to those that variables supply.
 	written map[string]bool
+	// sources are the container's command and mounted scripts, before anything is put into them.
+	sources []string
 
 	commands                            []Command
 	firstShell, lastProgram, replacedBy string

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,9 @@ type wrapper struct {
 	// operands is the number of arguments between its options and the command.
 	operands int
 }
+
+// plainOptions are the wrappers' long options that are known to take no value.
+const plainOptions = "-- --foreground --preserve-status --verbose --single-child --ignore-environment --preserve-env"
 
 func wrapperNamed(name string) (wrapper, bool) {
 	switch name {
@@ -43,10 +47,17 @@ func (sh *shell) unwrap(w wrapper, args []string, input string) string {
 		return args[1] + "\n"
 	}
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		if slices.Contains(strings.Fields(w.valued), args[0]) && len(args) > 1 {
-			args = args[1:]
-		}
+		option := args[0]
 		args = args[1:]
+		switch {
+		case len(args) == 0:
+		case slices.Contains(strings.Fields(w.valued), option):
+			args = args[1:]
+		case strings.HasPrefix(option, "--") && !strings.Contains(option, "=") && !slices.Contains(strings.Fields(plainOptions), option) &&
+			!canFollow(args[0]):
+			// The next word is the program, or else this option's value.
+			delete(sh.written, path.Base(args[0]))
+		}
 	}
 	args = args[min(w.operands, len(args)):]
 	return sh.apart(func() string {

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const shouted = "\xef\xbb\xbf" + `{"schemaVersion": 1, "outcome": "Fails", "gaps": null, "later": 1,
+ "objects": [{"apiVersion": "v1", "kind": "configmap", "fate": "UNCERTAIN", "likely": "Deleted"},
+  {"apiVersion": "g/v1", "kind": "BROKER", "fate": "kept"}, {"apiVersion": "g/v1", "kind": "Broker", "fate": "kept"}],
+ "data": [{"type": "HOSTPATH", "fate": "Survives"}], "findings": [{"rule": "Data-Destroyed", "severity": "CRITICAL"}]}`
+
+func TestReadTakesAnyLetterCase(t *testing.T) {
+	got, err := Read(strings.NewReader(shouted))
+	broker := Object{APIVersion: "g/v1", Kind: "Broker", Fate: Kept}
+	want := &Report{
+		SchemaVersion: 1, Outcome: Fails, Releases: []Release{}, Gaps: []Gap{}, External: []External{}, Notes: []string{},
+		Objects:  []Object{{APIVersion: "v1", Kind: "ConfigMap", Fate: Uncertain, Likely: Deleted}, broker, broker},
+		Data:     []Data{{Type: HostPath, Fate: Survives, Objects: []string{}}},
+		Findings: []Finding{{Rule: "data-destroyed", Severity: Critical, Objects: []string{}}},
+	}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestReadRefuses(t *testing.T) {
+	for file, want := range map[string]string{
+		`{"schemaVersion":2,"objects":[{"fate":"new"}]}`: "upgrade audit",
+		`{"formatVersion":1,"objects":[{"kind":"A"}]}`:   "it is a snapshot",
+		`{"schemaVersion":1,"reports":[]}`:               "it is an overview",
+		`{}`:                                             "not a report",
+		"Release shop/web":                               "-o json",
+		shouted[:90]:                                     "cut short",
+		`{"schemaVersion":1,"objects":[null]}`:           "no kind",
+		`{"schemaVersion":1,"findings":[{"severity":"grave"}]}`: `"grave" is no severity`,
+	} {
+		if _, err := Read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", file, err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(shouted)
+	f.Fuzz(func(t *testing.T, file string) {
+		r, err := Read(strings.NewReader(file))
+		if err != nil {
+			if strings.Contains(err.Error(), "\n") {
+				t.Errorf("the error has several lines: %v", err)
+			}
+			return
+		}
+		r.Recount()
+		if s := r.Summary; s.Deleted+s.Stuck+s.Kept+s.Uncertain != len(r.Objects) || s.Critical+s.Warning+s.Info+s.Waived != len(r.Findings) {
+			t.Errorf("a fate or severity is outside its set: %+v", r)
+		}
+	})
+}

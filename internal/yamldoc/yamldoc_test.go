@@ -1,0 +1,51 @@
+package yamldoc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"helm.sh/helm/v3/pkg/releaseutil"
+)
+
+func TestSplitAgreesWithHelm(t *testing.T) {
+	for _, stream := range []string{"", "a: 1", "---\na: 1\n---\n# c\nb: |\n  ---\n  x\n--- \nc: 1\n", "\r\n---\r\na: 1\r\n--- b: 2"} {
+		var want []string
+		parts := releaseutil.SplitManifests(stream)
+		for i := range len(parts) {
+			want = append(want, parts[fmt.Sprint("manifest-", i)])
+		}
+		if got := slices.Collect(Split(stream)); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", stream, got, want)
+		}
+	}
+}
+
+func TestAliases(t *testing.T) {
+	if got, err := ToJSON("a: &x {b: 1}\nc: *x"); err != nil || string(got) != `{"a":{"b":1},"c":{"b":1}}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+	laughs := "a0: &a0 [x, x]\n"
+	for i := range 40 {
+		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for _, bomb := range []string{laughs, "a: &a [*a]", "[" + strings.Repeat("a,", maxValues) + "]"} {
+		if _, err := ToJSON(bomb); !errors.Is(err, ErrTooLarge) {
+			t.Errorf("%.20q: got %v", bomb, err)
+		}
+	}
+}
+
+func FuzzToJSON(f *testing.F) {
+	f.Add("kind: PodList\nitems: [&a {metadata: {name: a}}, *a]\n---\n{kind: List, items: [{kind: List, items: []}]}")
+	f.Fuzz(func(t *testing.T, stream string) {
+		for document := range Split(stream) {
+			if content, err := ToJSON(document); err == nil && slices.ContainsFunc(Flatten(content), func(item []byte) bool { return !json.Valid(item) }) {
+				t.Errorf("%q gave invalid JSON", document)
+			}
+		}
+	})
+}
