@@ -31,7 +31,7 @@ func (p *Pass) external(fate report.DataFate, message, one, many string) []Findi
 		replaceable bool
 	}
 	var findings []Finding
-	matching := filter(p.Effects.External, func(e systems.External) bool { return e.Settled() == fate })
+	matching := filter(p.Effects.External, func(e systems.External) bool { return e.Settled() == fate && !e.Managed })
 	for _, g := range groupBy(matching, func(e systems.External) kind { return kind{e.System, e.Replaceable} }) {
 		first, n := g.items[0], len(g.items)
 		f := Finding{Subject: first.Holder, Remedy: first.Remedy}

@@ -114,6 +114,10 @@ func checkPendingDeletions(p *Pass) []Finding {
 			}
 		}
 	}
+	// What is known of the operator says more.
+	for _, remark := range p.Effects.Reinstall {
+		delete(pending, remark.Subject)
+	}
 	objects := links.SortedKeys(pending)
 	if len(objects) == 0 || len(p.Releases) == 0 {
 		return nil

@@ -37,6 +37,8 @@ type External struct {
 	Holder *Object
 	// Replaceable lowers its destruction to a warning, as for a load balancer.
 	Replaceable bool
+	// Managed is set where the holder likely stays with its operator, so that nothing is orphaned.
+	Managed bool
 	// Remedy says how to spare it if it is destroyed, or what to do with it if it stays. One finding holds the entries
 	// of one System and fate, and shows the first one's.
 	Remedy phrase.Advice

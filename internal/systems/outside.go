@@ -78,7 +78,9 @@ func (a *Assessment) ifDeleted(t thing) (External, bool) {
 		if v.Doubt == "" || !t.destroys {
 			return External{}, false
 		}
-		return t.entry(report.Survives, true, t.setting+"; "+t.holder.String()+" may be deleted"), true
+		entry := t.entry(report.Survives, true, t.setting+"; "+t.holder.String()+" may be deleted")
+		entry.Managed = true
+		return entry, true
 	case !t.destroys:
 		return t.entry(report.Survives, t.unsure, t.setting), true
 	case t.finalizer != "" && !a.bears(t.holder, t.finalizer):
