@@ -22,7 +22,7 @@ reply=$(cat <&3)
 [ "$reply" = ok ] || { echo "testcluster: $reply" >&2; exit 1; }
 `
 
-const commandUsage = "usage: testcluster settle | await-crds | operator NAMESPACE/DEPLOYMENT GROUP/VERSION/PLURAL FINALIZER"
+const commandUsage = "usage: testcluster settle | await-crds | operator NAMESPACE/DEPLOYMENT GROUP/VERSION/PLURAL FINALIZER [STEP...]"
 
 func (c *Cluster) serveCommands(ctx context.Context) error {
 	listener, port, err := listenOnLoopback(ctx)
@@ -67,8 +67,8 @@ func (c *Cluster) command(ctx context.Context, args []string) error {
 		return err
 	case len(args) == 1 && args[0] == "await-crds":
 		return c.processes.until(ctx, "the CRDs", c.crdsServed)
-	case len(args) == 4 && args[0] == "operator":
-		return c.startOperator(args[1], args[2], args[3])
+	case len(args) >= 4 && args[0] == "operator":
+		return c.startOperator(args[1], args[2], args[3], args[4:]...)
 	}
 	return errors.New(commandUsage)
 }

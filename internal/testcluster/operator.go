@@ -22,6 +22,7 @@ type operator struct {
 	namespace, name string
 	resource        schema.GroupVersionResource
 	finalizer       string
+	steps           []step
 }
 
 // Operator stands in for an operator: it clears the finalizer from objects that are being deleted, for as long as
@@ -31,7 +32,7 @@ func (c *Cluster) Operator(t testing.TB, deployment, resource, finalizer string)
 	require(t, c.startOperator(deployment, resource, finalizer))
 }
 
-func (c *Cluster) startOperator(deployment, resource, finalizer string) error {
+func (c *Cluster) startOperator(deployment, resource, finalizer string, cleanup ...string) error {
 	namespace, name, found := strings.Cut(deployment, "/")
 	if !found {
 		return fmt.Errorf("the Deployment %q is not NAMESPACE/NAME", deployment)
@@ -40,7 +41,11 @@ func (c *Cluster) startOperator(deployment, resource, finalizer string) error {
 	if err != nil || !strings.Contains(resource, "/") {
 		return fmt.Errorf("the resource %q is not GROUP/VERSION/PLURAL or v1/PLURAL", resource)
 	}
-	o := operator{c, namespace, name, version.WithResource(path.Base(resource)), finalizer}
+	steps, err := parseSteps(cleanup)
+	if err != nil {
+		return err
+	}
+	o := operator{c, namespace, name, version.WithResource(path.Base(resource)), finalizer, steps}
 	c.standIn(o.reconcile, o.resource, appsv1.SchemeGroupVersion.WithResource("deployments"))
 	return nil
 }
@@ -60,6 +65,9 @@ func (o operator) reconcile(ctx context.Context) error {
 		at := slices.Index(object.Finalizers, o.finalizer)
 		if object.DeletionTimestamp == nil || at < 0 {
 			continue
+		}
+		if pending := o.cleanUp(ctx); pending != nil {
+			return pending
 		}
 		patch, failure := json.Marshal(map[string]any{"metadata": map[string]any{
 			"resourceVersion": object.ResourceVersion,
