@@ -108,7 +108,9 @@ func valueCandidates(via, value string) []candidate {
 				continue
 			}
 		}
-		if host, isAddress := hostOf(item); isAddress || namesHost {
+		// A Secret may be named after the host that it serves.
+		namesSecret := slices.Contains(words, "secret") && !strings.Contains(item, ":")
+		if host, isAddress := hostOf(item); (isAddress || namesHost) && !namesSecret {
 			for _, service := range servicesOf(host) {
 				add(service.namespace, service.name, true)
 			}

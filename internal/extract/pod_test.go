@@ -74,6 +74,7 @@ spec:
       - name: main
         command: [/manager, --election-id, lock, --kubelet=kube-system/kubelet, --own=$(NS)/lock, --absent=planted-nowhere,
           --password, planted, --api-token=planted, -p, planted, -pplanted, db, --client-secret=planted, --tls-secret=cert,
+          --caSecretName=db.shop.svc.ca,
           --fast, "--sink=https://me:planted@example.com/x?sig=planted", --policy=planted-policy]
         envFrom: [{configMapRef: {name: settings}, prefix: APP_}]
         env:
@@ -91,7 +92,7 @@ spec:
 
 func TestResolve(t *testing.T) {
 	modes := []string{"skip", "manage"}
-	x := New([]snapshot.Wishes{{Annotations: []string{"*" + "configuration"}, Settings: []snapshot.Setting{
+	x := New([]snapshot.Wishes{{Annotations: []string{"*configuration"}, Settings: []snapshot.Setting{
 		{Name: "--fast"}, {Name: "--sink"}, {Name: "--policy", OneOf: modes}, {Name: "LITERAL"},
 		{Name: "MODE", OneOf: modes}, {Name: "APP_LEVEL", OneOf: modes}, {Name: "UNSET", OneOf: modes}, {Name: "LOCKED", OneOf: modes},
 	}}})
@@ -107,6 +108,7 @@ func TestResolve(t *testing.T) {
 	for _, id := range []snapshot.ID{
 		snapshot.LeaseKind.Named("shop", "lock"), snapshot.ServiceKind.Named("kube-system", "kubelet"),
 		snapshot.ServiceKind.Named("shop", "db"), snapshot.SecretKind.Named("shop", "planted"),
+		snapshot.SecretKind.Named("shop", "db.shop.svc.ca"),
 	} {
 		s.Objects = append(s.Objects, &snapshot.Object{ID: id})
 	}
@@ -120,6 +122,7 @@ func TestResolve(t *testing.T) {
 		{Via: "--kubelet", Namespace: "kube-system", Name: "kubelet"},
 		{Via: "--own", Namespace: "shop", Name: "lock"},
 		{Via: "--tls-secret", Namespace: "shop", Name: "cert"},
+		{Via: "--caSecretName", Namespace: "shop", Name: "db.shop.svc.ca"},
 		{Via: "DB_HOST", Namespace: "shop", Name: "db", Address: true},
 		{Via: "DB_URL", Namespace: "shop", Name: "db", Address: true},
 	}, pod.Mentions); diff != "" {

@@ -5,11 +5,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/audit/audit/internal/extract"
 	"github.com/audit/audit/internal/script"
 	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/yamldoc"
 )
 
 // data is the decoded content of a ConfigMap or Secret.
@@ -39,7 +43,7 @@ func (d document) data() map[string]string {
 }
 
 // withScripts reduces the hooks, and reads those that run containers. What they mount is looked for among the hooks,
-// then in the manifest and, for a delete hook, in the cluster.
+// then in the manifest and, for a delete hook, in the cluster and at last among nestedDocuments.
 func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest []document, read extract.Reader) []snapshot.Hook {
 	stored := map[snapshot.ID]document{}
 	locate := func(o *snapshot.Object) snapshot.ID { return o.Named(cmp.Or(o.Namespace, namespace), o.Name) }
@@ -56,6 +60,7 @@ func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest 
 		}
 	}
 	maps.Copy(stored, atDelete)
+	nested := sync.OnceValue(func() map[snapshot.ID]document { return nestedDocuments(x, stored) })
 
 	for i, h := range hooks {
 		pod := x.RawPod(h.Object.GroupKind, h.content)
@@ -67,13 +72,44 @@ func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest 
 			if d, found := stored[kind.Named(in, name)]; found {
 				return d.data(), true
 			}
-			if read == nil || !runsOnDelete(reduced[i]) {
+			if !runsOnDelete(reduced[i]) {
 				return nil, false
 			}
-			return read(kind.Named(in, name))
+			if read != nil {
+				if data, found := read(kind.Named(in, name)); found {
+					return data, true
+				}
+			}
+			d, found := nested()[kind.Named(in, name)]
+			return d.data(), found
 		})
 	}
 	return reduced
+}
+
+// nestedDocuments finds the objects whose manifests the release's ConfigMaps hold, for an install hook to apply.
+// Karmada's delete hook mounts such an object, and without a cluster this is the only place to see it.
+func nestedDocuments(x *extract.Extractor, stored map[snapshot.ID]document) map[snapshot.ID]document {
+	nested := map[snapshot.ID]document{}
+	for _, holder := range slices.SortedFunc(maps.Keys(stored), snapshot.ID.Compare) {
+		if holder.GroupKind != snapshot.ConfigMapKind {
+			continue
+		}
+		data := stored[holder].data()
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			if extension := path.Ext(key); extension != ".yaml" && extension != ".yml" || !strings.Contains(data[key], "ConfigMap") {
+				continue
+			}
+			for text := range yamldoc.Split(data[key]) {
+				// A file that is no manifest holds no objects.
+				documents, _ := readDocument(x.Outline, script.WithoutPlaceholders(text), "")
+				for _, d := range documents {
+					nested[d.Object.Named(cmp.Or(d.Object.Namespace, holder.Namespace), d.Object.Name)] = d
+				}
+			}
+		}
+	}
+	return nested
 }
 
 func runsOnDelete(h snapshot.Hook) bool {

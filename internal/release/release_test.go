@@ -151,6 +151,14 @@ func TestHooks(t *testing.T) {
 	}
 }
 
+func TestHookMountsWhatAnInstallHookApplies(t *testing.T) {
+	inner := "{apiVersion: v1, kind: ConfigMap, metadata: {name: inner}, data: {ns.yaml: '{apiVersion: v1, kind: Namespace, metadata: {name: system}}'}}"
+	r := stored(1, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: outer}, data: {inner.yaml: %q}}", inner))
+	r.Hooks = []*helmrelease.Hook{{Events: []helmrelease.HookEvent{helmrelease.HookPostDelete}, Manifest: `{apiVersion: v1, kind: Pod,
+ spec: {containers: [{command: [kubectl, delete, -f, /m], volumeMounts: [{name: m, mountPath: /m}]}], volumes: [{name: m, configMap: {name: inner}}]}}`}}
+	expect(t, must(FromHelm(extract.New(nil), r, nil)).Hooks[0].Script.Deletes, []snapshot.Target{{Type: "Namespace", Name: "system", From: "inner"}})
+}
+
 func TestGeneratedKeys(t *testing.T) {
 	secret := func(source string, data map[string]string) string {
 		encoded := map[string][]byte{}

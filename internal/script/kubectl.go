@@ -46,7 +46,7 @@ func (sh *shell) remove(in invocation, input string) {
 		return
 	}
 	// Without a name, a selector or --all, kubectl refuses. So does it when a listing turns out empty.
-	targets, complete := sh.targets(in, input, in.has("all") || in.has("all-namespaces"))
+	targets, complete := sh.targets(in, input, in.has("all"))
 	if !complete && len(in.filenames) > 0 || in.has("kustomize") {
 		sh.unread(unreadManifest)
 	} else if !complete {

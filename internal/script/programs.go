@@ -71,7 +71,11 @@ func (sh *shell) record(name string, args []string) {
 	}
 	sh.program(name)
 	sh.commands = append(sh.commands, Command{name, args})
-	sh.lastProgram = cmp.Or(name, sh.lastProgram)
+	if slices.Contains([]string{"sleep", "tee", "cat", "tail", "grep", "rm", "touch", "date"}, name) {
+		sh.lastProgram = cmp.Or(sh.lastProgram, name)
+	} else {
+		sh.lastProgram = cmp.Or(name, sh.lastProgram)
+	}
 }
 
 func (sh *shell) interpretFile(name, input string) string {

@@ -91,7 +91,7 @@ func deleteCases() []deleteCase {
 		{"kubectl -nx delete cm/a deploy.apps/b --wait=false --cascade=orphan", "cm x/a orphan nowait; deploy.apps x/b orphan nowait", ""},
 		{"kubectl --namespace=x delete --grace-period 0 pvc --all", "pvc x/", ""},
 		{"kubectl delete pods -A -l 'a=b,c notin (d),!e'", "pods */ a In [b] c NotIn [d] e DoesNotExist []", ""},
-		{"kubectl delete pods", "", ""},
+		{"kubectl delete pods; kubectl delete pods -A", "", ""},
 		{"kubectl delete ns x --dry-run=server; kubectl delete ns y --dry-run=none", "ns /y", ""},
 		{"echo kubectl delete ns x # kubectl delete ns y", "", ""},
 		{`kubectl delete cm $(APP)-a "${APP}-b" ${NONE:-c} -n $NS`, "cm shop/web-a; cm shop/web-b; cm shop/c", ""},
@@ -179,6 +179,7 @@ func TestMainProgram(t *testing.T) {
 		"":        nil,
 		"etcd":    {"/usr/local/bin/etcd", "--name", "a"},
 		"manager": {"tini", "--", "sh", "-c", "mkdir /x; exec gosu app /manager; sleep 1"},
+		"server":  {"sh", "-c", "server 2>&1 | tee /log; sleep 5"},
 		"sh":      {"sh", "-c", "echo hi"},
 	} {
 		if got := Start(&corev1.Container{Image: "x", Command: command}, "").Program; got != want {

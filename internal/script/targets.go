@@ -168,6 +168,14 @@ func (sh *shell) manifests(name string, recursive bool) (files []file, complete 
 	return files, complete
 }
 
+// WithoutPlaceholders makes valid YAML of a manifest that still holds a template's {{ }}.
+func WithoutPlaceholders(manifest string) string {
+	if !strings.Contains(manifest, "{{") {
+		return manifest
+	}
+	return placeholder.ReplaceAllString(placeholderLine.ReplaceAllString(manifest, ""), Computed)
+}
+
 func (sh *shell) manifestTargets(stream string, scope snapshot.Target) (targets []snapshot.Target, complete bool) {
 	if l := sh.listingIn(stream); l != nil {
 		return slices.Clone(l.targets), !l.narrowed
@@ -177,10 +185,7 @@ func (sh *shell) manifestTargets(stream string, scope snapshot.Target) (targets 
 		if !sh.afford(stepWork + len(text)) {
 			return targets, false
 		}
-		if strings.Contains(text, "{{") {
-			text = placeholder.ReplaceAllString(placeholderLine.ReplaceAllString(text, ""), Computed)
-		}
-		content, err := yamldoc.ToJSON(text)
+		content, err := yamldoc.ToJSON(WithoutPlaceholders(text))
 		if err != nil || string(content) == "null" {
 			complete = complete && err == nil
 			continue
