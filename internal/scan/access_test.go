@@ -6,8 +6,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/audit/audit/internal/extract"
 	"github.com/audit/audit/internal/snapshot"
 	"github.com/audit/audit/internal/testcluster"
 )
@@ -59,6 +62,25 @@ func TestTheShippedClusterRoleLeavesNoGap(t *testing.T) {
 			t.Errorf("(-administrator +role):\n%s", diff)
 		}
 	}
+
+	lookingUp := of("role")
+	lookingUp.Prepare = func(_ *snapshot.Snapshot, _ *extract.Extractor, _ extract.Reader, lookup *Lookup) error {
+		services, _, err := lookup.GetClientFor("v1", "Service")
+		if err != nil {
+			return err
+		}
+		if web, err := services.Namespace("role").Get(t.Context(), "web", metav1.GetOptions{}); err != nil || web.GetKind() != "Service" {
+			t.Errorf("a lookup by name: %v, %v", web, err)
+		}
+		if _, err := services.Namespace("role").Get(t.Context(), "absent", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+			t.Errorf("a lookup of nothing: %v", err)
+		}
+		if list, err := services.Namespace("role").List(t.Context(), metav1.ListOptions{}); err != nil || len(list.Items) != 1 {
+			t.Errorf("a lookup of all: %v, %v", list, err)
+		}
+		return lookup.Err()
+	}
+	mustScan(t, newScanner(t, config), lookingUp)
 	user.AssertOnlyRead(t)
 }
 

@@ -3,8 +3,6 @@ package scan
 import (
 	"context"
 	"fmt"
-	"io"
-	"path"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,14 +18,26 @@ import (
 // Lookup serves the function "lookup" of Helm's templates. What it reads goes to the templates and nowhere else.
 // The zero value has no cluster and finds nothing, as in "helm template".
 type Lookup struct {
-	get     func(call) error
+	read    func(collection call, name string) ([]map[string]any, error)
 	types   []snapshot.Type
 	asked   []string
 	failure error
 }
 
 func (r *run) lookup(ctx context.Context) *Lookup {
-	return &Lookup{types: r.snapshot.Types, get: func(request call) error { return r.session.get(ctx, request) }}
+	decode := func(it item) (map[string]any, error) {
+		object := map[string]any{}
+		if err := json.Unmarshal(it.data, &object); err != nil || object == nil {
+			return nil, errMalformed
+		}
+		return object, nil
+	}
+	return &Lookup{types: r.snapshot.Types, read: func(collection call, name string) ([]map[string]any, error) {
+		if name == "" {
+			return listAll(ctx, r.session, collection, decode)
+		}
+		return getNamed(ctx, r.session, collection, name, decode)
+	}}
 }
 
 // Asked lists the kinds that were looked up, sorted.
@@ -48,7 +58,7 @@ func (l *Lookup) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableRes
 			}
 		}
 	}
-	if l.get != nil && !versionServed {
+	if l.read != nil && !versionServed {
 		l.failure = fmt.Errorf("a template looks up %s in %s, which the cluster does not serve", kind, apiVersion)
 		return nil, false, l.failure
 	}
@@ -69,35 +79,44 @@ func (c lookupClient) Namespace(name string) dynamic.ResourceInterface {
 }
 
 func (c lookupClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
-	object := &unstructured.Unstructured{}
-	return object, c.read(name, object)
+	objects, err := c.read(name)
+	if err != nil {
+		return nil, err
+	}
+	return &objects[0], nil
 }
 
 func (c lookupClient) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	list := &unstructured.UnstructuredList{}
-	return list, c.read("", list)
+	objects, err := c.read("")
+	if err != nil {
+		return nil, err
+	}
+	list := &unstructured.UnstructuredList{Items: objects}
+	list.SetGroupVersionKind(schema.GroupVersionKind{Group: c.served.Group, Version: c.version, Kind: c.served.Kind + "List"})
+	return list, nil
 }
 
-func (c lookupClient) read(name string, into any) error {
+// read gives exactly one object, or an error, if it is given a name.
+func (c lookupClient) read(name string) ([]unstructured.Unstructured, error) {
 	absent := apierrors.NewNotFound(schema.GroupResource{}, name)
-	if c.served.Resource == "" || !addressable(name) || !addressable(c.namespace) {
-		return absent
+	// Without its namespace, a list by name would find another's object.
+	unplaced := name != "" && c.served.Namespaced && c.namespace == ""
+	if c.served.Resource == "" || unplaced || !addressable(name) || !addressable(c.namespace) {
+		return nil, absent
 	}
-	err := c.lookup.get(call{
-		path: path.Join(collectionPath(c.served.Group, c.version, c.namespace, c.served.Resource), name), accept: acceptJSON,
-		decode: func(_ string, body io.Reader) error {
-			content, err := io.ReadAll(body)
-			if err == nil && json.Unmarshal(content, into) != nil {
-				return errMalformed
-			}
-			return err
-		},
-	})
-	if isNotFound(err) {
-		return absent
-	}
-	if err != nil {
+	found, err := c.lookup.read(call{path: collectionPath(c.served.Group, c.version, c.namespace, c.served.Resource), accept: acceptJSON}, name)
+	switch {
+	case isNotFound(err), err == nil && name != "" && len(found) == 0:
+		return nil, absent
+	case err != nil:
 		c.lookup.failure = fmt.Errorf("a template looks up %s, which cannot be read: %w", c.served.Resource, err)
+		return nil, err
 	}
-	return err
+	objects := make([]unstructured.Unstructured, len(found))
+	for i := range found {
+		objects[i].Object = found[i]
+		// The items of a built-in list don't say what they are.
+		objects[i].SetGroupVersionKind(schema.GroupVersionKind{Group: c.served.Group, Version: c.version, Kind: c.served.Kind})
+	}
+	return objects, nil
 }
