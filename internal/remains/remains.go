@@ -109,7 +109,7 @@ func (r *Remains) whySpared(o *Object, document *snapshot.Document, release *sna
 	case r.fates.Skipped[o] != nil:
 		return report.ReasonNotOwned, proven("Helm skips it: its ownership marks were changed")
 	case r.g.Locate(document.Object, release.Namespace) != o.ID:
-		return report.ReasonMissed, proven("Helm looks for it in namespace %s", release.Namespace)
+		return report.ReasonMissed, proven("missed, as Helm looks in namespace %s", release.Namespace)
 	}
 	return report.ReasonUninstallFails, proven("Helm fails before it deletes this")
 }

@@ -90,9 +90,12 @@ func (p *Pass) breakageFinding(breakages []breakage) Finding {
 	}
 	n := len(f.Objects)
 	f.Message = fmt.Sprintf("%s that %s on what is deleted.%s", kinds(f.Objects), phrase.Pick(n, "stays depends", "stay depend"), p.otherReleases(f.Objects))
-	f.Remedy = phrase.Advice{}.Say("Point %s elsewhere first.", phrase.Pick(n, "it", "them"))
+	advice := "Point " + phrase.Pick(n, "it", "them") + " elsewhere first"
 	if len(roots) <= 2*mostCommands {
-		f.Remedy = p.plan(f.Remedy, f.Subject, "Or keep what is needed:", keepFlags(links.SortedKeys(roots)...)...)
+		f.Remedy = p.plan(nil, f.Subject, advice+", or keep what is needed:", keepFlags(links.SortedKeys(roots)...)...)
+	}
+	if f.Remedy == nil {
+		f.Remedy = phrase.Advice{advice + "."}
 	}
 	return f
 }

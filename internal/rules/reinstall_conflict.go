@@ -109,7 +109,7 @@ func checkPendingDeletions(p *Pass) []Finding {
 	for _, o := range p.touched {
 		for _, hold := range p.Fates.Of(o).Holds {
 			if hold.Kind == simulate.ControllerGone && slices.ContainsFunc(hold.Controllers, p.own) ||
-				p.Fates.Of(o).Reason == report.ReasonManifest {
+				p.Fates.Of(o).Reason == report.ReasonManifest && (hold.Kind == simulate.InUse || o.GroupKind == snapshot.CRDKind) {
 				pending[o] = true
 			}
 		}
@@ -125,8 +125,8 @@ func checkPendingDeletions(p *Pass) []Finding {
 	n := len(objects)
 	return []Finding{{
 		Subject: objects[0], Objects: objects, Details: lines(objects, name),
-		Message: fmt.Sprintf("A reinstall does not rescue what hangs: %s marked for deletion, and %s as soon as %s freed, "+
-			"even from under the new release.", phrase.Pick(n, "it stays", "they stay"), phrase.Pick(n, "goes", "go"), phrase.Pick(n, "it is", "they are")),
+		Message: fmt.Sprintf("A reinstall does not rescue what hangs. %s as soon as %s freed, even from under the new release:",
+			phrase.Pick(n, "This goes", "These go"), phrase.Pick(n, "it is", "they are")),
 		Remedy: phrase.Advice{}.Say("Let the deletions finish before you reinstall, and back up what you need before you uninstall."),
 	}}
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/audit/audit/internal/phrase"
@@ -53,11 +54,10 @@ func checkVolumesLeft(p *Pass) []Finding {
 		Subject: left[0], Objects: left,
 		Message: fmt.Sprintf("%s %s, with %s data.", phrase.List(parts, 2), phrase.Pick(len(left), "stays", "stay"), phrase.Pick(len(left), "its", "their")),
 		Details: lines(left, func(o *Object) string {
-			what := described[o]
-			if what == "" {
-				what = p.typeName(o.GroupKind) + " " + o.Path()
+			if o.GroupKind == snapshot.VolumeKind {
+				return "volume " + o.Name + ", " + p.Remains.Objects[o].Evidence.Text
 			}
-			return what + ": " + p.Remains.Objects[o].Evidence.Text
+			return cmp.Or(described[o], "claim "+o.Path()) + ": " + p.Remains.Objects[o].Evidence.Text
 		}),
 		Remedy: p.planOr(left, "If the data is not needed, erase it:", "delete", "--purge", "--erase-data"),
 	}}

@@ -171,7 +171,7 @@ func (w *world) fates() *Fates {
 		if s.cause.Reason == "" && !s.erased && s.unerased == "" {
 			continue
 		}
-		v := &Verdict{Fate: s.fate(o), Cause: s.cause, Refusal: s.refusal, Unfinalized: s.unfinalized, Erased: s.erased, Unerased: s.unerased}
+		v := &Verdict{Fate: s.fate(o), Cause: w.nest(o, s.cause), Refusal: s.refusal, Unfinalized: s.unfinalized, Erased: s.erased, Unerased: s.unerased}
 		if s.deleting {
 			v.Holds = w.holdsOn(o)
 		}

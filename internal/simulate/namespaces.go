@@ -36,6 +36,26 @@ func (w *world) deleteContents(namespace *Object, objects []*Object, why string,
 	w.holdUntil(namespace, Hold{Finalizer: NamespaceFinalizer, Kind: Follows, Why: why, Behind: objects}, then)
 }
 
+// nest is the cause of an object that a Namespace takes together with its workload or Service. People think of it as
+// going with that, whichever of the two controllers is first.
+func (w *world) nest(o *Object, cause Cause) Cause {
+	if cause.Reason != report.ReasonNamespaceDeleted || !w.gone(o) {
+		return cause
+	}
+	nested := Cause{Reason: report.ReasonOwnerDeleted, By: w.g.WorkloadAbove(o)}
+	switch {
+	case o.GroupKind == snapshot.EndpointsKind:
+		nested = Cause{Reason: report.ReasonServiceDeleted, By: w.g.Find(snapshot.ServiceKind.Named(o.Namespace, o.Name))}
+	case (o.GroupKind == snapshot.EndpointSliceKind || o.GroupKind == snapshot.ControllerRevisionKind) && len(o.Owners) == 1 &&
+		o.Owners[0].GroupKind != snapshot.EndpointSliceKind && o.Owners[0].GroupKind != snapshot.ControllerRevisionKind:
+		nested.By = w.g.ByUID(o.Owners[0].UID)
+	}
+	if w.gone(nested.By) && w.states[nested.By].cause == cause {
+		return nested
+	}
+	return cause
+}
+
 // finalizeNamespace needs complete discovery, whatever the namespace held.
 func (w *world) finalizeNamespace(namespace *Object) {
 	h := Hold{

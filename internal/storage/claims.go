@@ -91,7 +91,11 @@ func (f finder) decideVolume(item *Item, details *snapshot.Volume) {
 	case v.ErasedOnceFreed:
 		stuck := cmp.Or(v.WaitsOn, f.fates.Of(item.ClaimObject).WaitsOn, item.ClaimObject, item.VolumeObject)
 		item.WaitsOn = stuck.UID
-		why += ", once " + stuck.String() + " is freed"
+		if stuck == item.ClaimObject {
+			why += ", once the claim is freed"
+		} else {
+			why += ", once " + stuck.String() + " is freed"
+		}
 	case v.Unerased != "":
 		why = v.Unerased
 	case item.ClaimObject == nil && f.fates.Goes(item.VolumeObject):
