@@ -25,6 +25,10 @@ type Request struct {
 	Options  report.Options
 	// NoSystems leaves out all knowledge of single operators.
 	NoSystems bool
+	// Before and After are rounds of deletions around the uninstall. Each is given time to finish.
+	Before, After [][]snapshot.ID
+	// Spare are the documents that are marked keep in the stored manifests first, by where Helm looks for them.
+	Spare []snapshot.ID
 }
 
 // Auditor answers any number of questions about one snapshot, one at a time.
@@ -50,9 +54,15 @@ func Run(s *snapshot.Snapshot, request Request) (*report.Report, error) {
 
 // Run answers a question.
 func (a *Auditor) Run(request Request) (*report.Report, error) {
+	r, _, err := a.Examine(request)
+	return r, err
+}
+
+// Examine is Run, and also returns what the rules read.
+func (a *Auditor) Examine(request Request) (*report.Report, *rules.Pass, error) {
 	scenario, err := a.scenario(request)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var releases []*snapshot.Release
 	for _, u := range scenario.Uninstall {
@@ -70,20 +80,18 @@ func (a *Auditor) Run(request Request) (*report.Report, error) {
 	r := assemble(pass, rules.Check(pass))
 	r.Command = cmp.Or(request.Command, report.CommandUninstall)
 	r.Notes = append(r.Notes, betterOrder(g, scenario, fates)...)
-	return r, nil
+	return r, pass, nil
 }
 
 func (a *Auditor) scenario(request Request) (simulate.Scenario, error) {
 	scenario := simulate.Scenario{Options: request.Options}
 	scenario.Options.Cascade = cmp.Or(scenario.Options.Cascade, report.Background)
 	scenario.Options.HelmVersion = cmp.Or(scenario.Options.HelmVersion, "3")
-	for _, id := range request.Targets {
-		o := a.graph.Find(id)
-		if o == nil {
-			return scenario, fmt.Errorf("%s is not in the snapshot", id)
-		}
-		scenario.Delete = append(scenario.Delete, o)
+	rounds, err := a.find(slices.Concat([][]snapshot.ID{request.Targets}, request.Before, request.After))
+	if err != nil {
+		return scenario, err
 	}
+	scenario.Delete, scenario.Before, scenario.After = rounds[0], rounds[1:1+len(request.Before)], rounds[1+len(request.Before):]
 	releases := a.graph.Snapshot.Releases
 	for n, key := range request.Releases {
 		i := slices.IndexFunc(releases, func(r *snapshot.Release) bool { return r.ReleaseKey == key })
@@ -93,9 +101,37 @@ func (a *Auditor) scenario(request Request) (simulate.Scenario, error) {
 		case slices.Contains(request.Releases[:n], key):
 			return scenario, fmt.Errorf("release %s is named twice", key)
 		}
-		scenario.Uninstall = append(scenario.Uninstall, upgraded(releases[i]))
+		scenario.Uninstall = append(scenario.Uninstall, upgraded(a.sparing(releases[i], request.Spare)))
 	}
 	return scenario, nil
+}
+
+func (a *Auditor) find(rounds [][]snapshot.ID) ([][]*snapshot.Object, error) {
+	found := make([][]*snapshot.Object, len(rounds))
+	for i, ids := range rounds {
+		for _, id := range ids {
+			o := a.graph.Find(id)
+			if o == nil {
+				return nil, fmt.Errorf("%s is not in the snapshot", id)
+			}
+			found[i] = append(found[i], o)
+		}
+	}
+	return found, nil
+}
+
+// sparing is the release with those documents of its manifest marked keep.
+func (a *Auditor) sparing(r *snapshot.Release, spare []snapshot.ID) *snapshot.Release {
+	if len(spare) == 0 {
+		return r
+	}
+	edited := *r
+	edited.Manifest = slices.Clone(r.Manifest)
+	for i := range edited.Manifest {
+		document := &edited.Manifest[i]
+		document.Kept = document.Kept || slices.Contains(spare, a.graph.Locate(document.Object, r.Namespace))
+	}
+	return &edited
 }
 
 // upgraded is the release as it will be when it is uninstalled: after its upgrade, if it has one.

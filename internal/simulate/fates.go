@@ -11,6 +11,8 @@ type Fates struct {
 	// Failures are why the command exits with an error. There are none if it succeeds.
 	Failures []Failure
 	Hooks    []HookRun
+	// Stalls are what the rounds of Scenario.Before and After wait for in vain.
+	Stalls []Stall
 	// Created are the objects that delete hooks create and leave.
 	Created []Created
 	// Skipped holds the manifest objects that Helm's ownership check passes over.
@@ -159,7 +161,7 @@ func (s *state) fate(o *Object) report.Fate {
 // fates takes the verdicts from a world that has settled.
 func (w *world) fates() *Fates {
 	f := &Fates{
-		Failures: w.failures, Hooks: w.hookRuns, Skipped: w.skipped, Reached: w.reached,
+		Failures: w.failures, Hooks: w.hookRuns, Stalls: w.stalls, Skipped: w.skipped, Reached: w.reached,
 		verdicts: make(map[*Object]*Verdict, len(w.states)), stopped: map[*Object]bool{}, lost: map[snapshot.ID]bool{},
 	}
 	for _, created := range w.created {

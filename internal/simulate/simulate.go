@@ -21,6 +21,8 @@ type Scenario struct {
 	// Uninstall is one "helm uninstall".
 	Uninstall []Uninstall
 	Options   report.Options
+	// Before and After are a script's rounds of deletions around the uninstall. Each is given time to finish.
+	Before, After [][]*Object
 }
 
 // Uninstall is one release of a Scenario.
@@ -53,6 +55,7 @@ func play(g *links.Graph, scenario Scenario, variant doubt) *world {
 		}
 	}
 	w.settle()
+	w.deleteInRounds(scenario.Before)
 	for _, u := range scenario.Uninstall {
 		w.upgrade(u)
 	}
@@ -65,5 +68,6 @@ func play(g *links.Graph, scenario Scenario, variant doubt) *world {
 		w.pass(betweenReleases)
 	}
 	w.settle()
+	w.deleteInRounds(scenario.After)
 	return w
 }

@@ -28,6 +28,7 @@ type world struct {
 	created []Created
 
 	failures []Failure
+	stalls   []Stall
 	hookRuns []HookRun
 	skipped  map[*Object]*snapshot.Release
 	reached  map[*snapshot.Release]bool
