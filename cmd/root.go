@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -104,7 +105,8 @@ func (a *app) execute(ctx context.Context) error {
 	root.SetArgs(args)
 	root.SetIn(a.process.Stdin)
 	root.SetOut(a.stdout)
-	root.SetErr(a.process.Stderr)
+	// Cobra would write only its notes on completion there, which PowerShell shows at the prompt.
+	root.SetErr(io.Discard)
 	command, err := root.ExecuteContextC(ctx)
 	if a.stdout.err != nil {
 		return fmt.Errorf("cannot write to standard output: %w", withoutPath(a.stdout.err))

@@ -18,7 +18,7 @@ func terminalWidth(stream io.Writer) int {
 	if !isFile {
 		return 0
 	}
-	fd := int(file.Fd()) //nolint:gosec // A descriptor is a small number.
+	fd := int(file.Fd())
 	if !term.IsTerminal(fd) {
 		return 0
 	}

@@ -107,7 +107,8 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"rule: data-destroyed", "RULE: Data-Destroyed", "wide", "Wide", "true", "TRUE").Replace(everyKey)
 	for name, text := range map[string]string{
 		"plain": everyKey, "CRLF": crlf, "BOM": "\ufeff" + everyKey, "UTF-16": utf16, "letter case": otherCase,
-		"document markers": "---\n" + everyKey + "---\n",
+		"slashes in the day": strings.ReplaceAll(everyKey, "2031-02-28", "2031/2/28"),
+		"document markers":   "---\n" + everyKey + "---\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := load(t, text, nil)
@@ -193,7 +194,9 @@ func TestMistakesAreErrors(t *testing.T) {
 		{file: "fail-on: warning\nFAIL-ON: never", want: ":2: fail-on is set twice"},
 		{file: "color: auto\n---\nfail-on: warning", want: "a second YAML document"},
 		{file: "fail-on=warning", want: "key: value"},
-		{file: "a: b\n\tc: d", want: ".audit.yaml: line 2"},
+		{file: "severity:\n\tdelete-hook: info", want: "indent with spaces, not tabs"},
+		{file: "color:\u00a0auto\nfail-on: info", want: "no-break spaces"},
+		{file: "```yaml\nfail-on: info\n```", want: "remove the lines of backticks"},
 		{file: "allow-incomplete: maybe", want: "neither true nor false"},
 		{file: "severity:\n  data-destroid: info", want: `:2: unknown rule "data-destroid": did you mean "data-destroyed"?`},
 		{file: "severity:\n  delete-hook: never", want: `unknown severity "never"`},

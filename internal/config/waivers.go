@@ -71,7 +71,7 @@ func (l *loader) setWaiverField(waiver *gate.Waiver, name, value string) (err er
 		waiver.Reason = strings.Join(strings.Fields(value), " ")
 	case "expires":
 		// Year first is the only order that no country reads differently. Go's zero day would mean "never".
-		if waiver.Expires, err = time.Parse("2006-1-2", value); err != nil || waiver.Expires.IsZero() {
+		if waiver.Expires, err = time.Parse("2006-1-2", strings.ReplaceAll(value, "/", "-")); err != nil || waiver.Expires.IsZero() {
 			return fmt.Errorf("%q is no day: write it as YYYY-MM-DD", value)
 		}
 	}

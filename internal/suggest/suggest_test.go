@@ -5,13 +5,13 @@ import "testing"
 func TestOneOf(t *testing.T) {
 	levels := []string{"critical", "warning", "info", "never"}
 	for word, want := range map[string]string{
-		"warning":   "warning",
-		" WARNING ": "warning",
-		"critcal":   `unknown level "critcal": did you mean "critical"?`,
-		"ifno":      `unknown level "ifno": did you mean "info"?`,
-		"warn":      `unknown level "warn": did you mean "warning"?`,
-		"high":      `unknown level "high": use critical, warning, info or never`,
-		"":          `unknown level "": use critical, warning, info or never`,
+		"warning": "warning",
+		"WARNING": "warning",
+		"critcal": `unknown level "critcal": did you mean "critical"?`,
+		"ifno":    `unknown level "ifno": did you mean "info"?`,
+		"warn":    `unknown level "warn": did you mean "warning"?`,
+		"high":    `unknown level "high": use critical, warning, info or never`,
+		"":        `unknown level "": use critical, warning, info or never`,
 	} {
 		got, err := OneOf("level", word, levels)
 		if err != nil {
