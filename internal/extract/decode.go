@@ -40,13 +40,14 @@ func fit(value any, t reflect.Type) any {
 	switch v := value.(type) {
 	case map[string]any:
 		kept := map[string]any{}
-		if t.Kind() == reflect.Struct {
+		switch t.Kind() {
+		case reflect.Struct:
 			fitFields(v, t, kept)
-		} else if t.Kind() == reflect.Map {
+		case reflect.Map:
 			for key, item := range v {
 				kept[key] = fit(item, t.Elem())
 			}
-		} else {
+		default:
 			return nil
 		}
 		return kept

@@ -233,8 +233,11 @@ func lastLiteral(parts []syntax.WordPart) string {
 
 // substituteEnvironment is envsubst.
 func (sh *shell) substituteEnvironment(text string) string {
+	if len(text) > maxScriptBytes {
+		return Computed
+	}
 	word, err := syntax.NewParser().Document(strings.NewReader(text))
-	if err != nil || word == nil || len(text) > maxScriptBytes {
+	if err != nil || word == nil {
 		return Computed
 	}
 	variablesOnly := slices.Clone(word.Parts)

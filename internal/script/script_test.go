@@ -131,6 +131,7 @@ func deleteCases() []deleteCase {
 		{"kubectl --server https://kubernetes.default.svc delete ns x", "ns /x", ""},
 		{"helm -n x uninstall y", "", unreadHelm},
 		{"curl -X DELETE https://example.com", "", unreadRequest},
+		{"true&true\xff", "", unreadSyntax},
 		{"kubectl delete cm a\nif (", "cm /a", unreadSyntax},
 	}
 }

@@ -52,11 +52,12 @@ func (sh *shell) interpret(text, input string) string {
 	// A shell runs the statements before a syntax error, too.
 	var statements []*syntax.Stmt
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		// The parser stops by itself. It may yield an error twice, so leaving the loop early would panic.
 		if err != nil {
 			sh.unread(unreadSyntax)
-			break
+		} else {
+			statements = append(statements, statement)
 		}
-		statements = append(statements, statement)
 	}
 	return sh.block(statements, input)
 }

@@ -78,7 +78,7 @@ func (sh *shell) xargs(args []string, input string) string {
 	placeholder, oneByOne := "", false
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		option := args[0]
-		if args = args[1:]; len(option) == 2 && strings.Contains("InLPdsEa", option[1:]) && len(args) > 0 {
+		if args = args[1:]; len(option) == 2 && strings.ContainsAny(option, "InLPdsEa") && len(args) > 0 {
 			option, args = option+args[0], args[1:]
 		}
 		switch {
