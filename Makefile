@@ -1,19 +1,36 @@
 GO ?= go
 OBJECTS ?= 20000
+GOLANGCI_LINT ?= golangci-lint
+# What "make e2e" runs: "all", or names with commas between them.
+SCENARIO ?= all
+# How many packages, and how many live scenarios, are tested at a time. Each may run a control plane.
+JOBS ?= 2
 
-.PHONY: build test bench lint clean
+.PHONY: build demo test e2e golden bench lint clean
 
 build: ## Build bin/audit.
 	$(GO) build -o bin/audit .
 
-test: ## Run all tests.
-	$(GO) test -p 2 -timeout 20m ./...
+demo: build ## Audit a recorded real cluster.
+	bin/audit uninstall broker-operator -n operators --snapshot testdata/scenarios/demo/snapshot.json.gz --helm-version 3.19 --fail-on never
+
+# Without -v, go test is silent about skips. The first command says why the live tests cannot run, if they cannot.
+test: ## Run all tests, with a sample of the scenarios live.
+	@$(GO) test -count=1 -timeout 30m -v -run '^TestProgramsAreThere$$' ./internal/testcluster | grep -Ev '^(=== RUN|--- PASS|PASS|ok)' || true
+	$(GO) test -count=1 -p $(JOBS) -parallel $(JOBS) -timeout 30m ./...
+
+e2e: ## Run the scenarios live and record them.
+	$(GO) test -count=1 -timeout 2h -parallel $(JOBS) -v -run '^TestLive$$' ./internal/e2e -live=$(SCENARIO) -record
+	$(MAKE) golden
+
+golden: ## Replay the recordings, and rewrite their report.txt.
+	$(GO) test -count=1 -run '^TestReplay$$' ./internal/e2e -update
 
 bench: build ## Time bin/audit on a test cluster of OBJECTS objects, against a floor.
 	$(GO) test ./internal/bench -run '^$$' -bench . -benchtime 5x -timeout 2h -objects $(OBJECTS)
 
 lint: ## Run golangci-lint and go vet.
-	golangci-lint run ./...
+	$(GOLANGCI_LINT) run ./...
 	$(GO) vet ./...
 
 clean: ## Remove what the build made.

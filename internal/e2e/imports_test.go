@@ -20,6 +20,7 @@ const leaves = "*"
 // layers is the way that data flows. A component imports only those of earlier layers, and its own sub-packages.
 func layers() [][]string {
 	return [][]string{
+		{"userfile"},
 		{"snapshot", "report"},
 		{leaves},
 		{"extract", "gate"},
@@ -27,6 +28,7 @@ func layers() [][]string {
 		{"scan", "chart"},
 		{"links"},
 		{"simulate"},
+		{"remains"},
 		{"storage"},
 		{"systems"},
 		{"rules"},
