@@ -153,7 +153,10 @@ func operator() *report.Report {
 			Needs: &report.AccessRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"list"}},
 		},
 	}
-	b.Notes = []string{"Uninstall shop/orders first."}
+	b.Notes = []string{
+		"Uninstall shop/orders first.",
+		"In this order nothing hangs: helm uninstall orders billing broker-operator --cascade=foreground -n operators --wait",
+	}
 	return b.done()
 }
 

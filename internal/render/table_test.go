@@ -17,8 +17,10 @@ func TestTheTableFitsItsWidth(t *testing.T) {
 		"long names": poisoned(strings.Repeat("x", 253)),
 		"wide runes": poisoned(strings.Repeat("名", 30) + " 前"),
 	} {
+		// Only a command may overflow, so there is none.
+		r.Notes = r.Notes[:min(1, len(r.Notes))]
 		for i := range r.Findings {
-			r.Findings[i].Remedy = "A command may overflow, so there is none."
+			r.Findings[i].Remedy = "Prose."
 		}
 		for _, width := range []int{40, 60, 80, 120, 200} {
 			var out strings.Builder

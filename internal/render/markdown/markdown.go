@@ -83,7 +83,11 @@ func compose(page view.Page) *comment {
 	}
 	var notes []string
 	for _, note := range page.Notes {
-		notes = append(notes, "- "+escape(note))
+		item := "- " + escape(note[0].Text)
+		for _, command := range note[1:] {
+			item += " " + codeSpan(command.Text)
+		}
+		notes = append(notes, item)
 	}
 	if len(notes) > 0 {
 		c.add("**Notes**\n\n" + strings.Join(notes, "\n"))

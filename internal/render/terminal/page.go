@@ -30,7 +30,8 @@ func (p *Printer) Page(page view.Page) {
 		p.line(p.paint("NOTES", "", color.Bold))
 	}
 	for _, note := range page.Notes {
-		p.prose(indent+"- ", indent+indent, view.Line{Text: note})
+		p.prose(indent+"- ", indent+indent, view.Line{Text: note[0].Text})
+		p.steps(indent+indent, note[1:])
 	}
 	if page.Folded {
 		p.Blank()

@@ -65,7 +65,7 @@ func columnWidths(table view.Table, room int) []int {
 		widths[i] = min(widths[i], longestMiddle)
 		room -= widths[i]
 	}
-	most := min(widths[0], max(room*11/20, min(room-widths[last], room*3/4)))
+	most := min(widths[0], max(room*3/5, min(room-widths[last], room*3/4)))
 	// Names that run across need no room in their column.
 	widths[0] = min(most, len(table.Columns[0]))
 	for _, row := range table.Rows {

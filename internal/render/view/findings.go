@@ -99,10 +99,15 @@ func (v *View) finding(f *report.Finding, lines int, opened map[*node]bool) Find
 	}
 	if len(f.Details) > 0 {
 		finding.Details, finding.Folded = listed(f.Details, lines)
-	} else {
-		finding.Details, finding.Folded = tree(v.lookup(f.Objects), lines, opened)
+	} else if objects := v.lookup(f.Objects); !saysAll(f.Message, objects) {
+		finding.Details, finding.Folded = tree(objects, lines, opened)
 	}
 	return finding
+}
+
+// saysAll reports whether a tree would only repeat the message.
+func saysAll(message string, objects []*node) bool {
+	return len(objects) == 1 && objects[0].below == 0 && strings.Contains(message, objects[0].label()+" ")
 }
 
 // Waiver is the sentence that marks a waived finding, or empty.

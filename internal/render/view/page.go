@@ -4,6 +4,7 @@ package view
 
 import (
 	"math"
+	"regexp"
 
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
@@ -37,7 +38,7 @@ type Page struct {
 	// Gaps has no title if nothing was missed.
 	Gaps   Table
 	Tables []Table
-	Notes  []string
+	Notes  [][]Step
 	// Folded says that names were left out which the wide format shows.
 	Folded bool
 }
@@ -88,12 +89,23 @@ func (v *View) Page(limits Limits) Page {
 	page.Folded = limits.Fold && (folded || page.Gaps.More != "")
 	for i, note := range v.report.Notes {
 		if i == limits.Rows {
-			page.Notes, page.Folded = append(page.Notes, "and "+text.Number(len(v.report.Notes)-i)+" more"), true
+			page.Notes, page.Folded = append(page.Notes, noteSteps("and "+text.Number(len(v.report.Notes)-i)+" more")), true
 			break
 		}
-		page.Notes = append(page.Notes, text.Clean(note))
+		page.Notes = append(page.Notes, noteSteps(note))
 	}
 	return page
+}
+
+var endsInCommand = regexp.MustCompile(`^(.*?:) ((?:helm|kubectl|audit) .*[^.])$`)
+
+// noteSteps sets apart a command that ends a note: wrapped as prose, its first line would paste without its flags.
+func noteSteps(note string) []Step {
+	note = text.Clean(note)
+	if parts := endsInCommand.FindStringSubmatch(note); parts != nil {
+		return []Step{{Text: parts[1]}, {Text: parts[2], Command: true}}
+	}
+	return []Step{{Text: note}}
 }
 
 func severityTone(severity report.Severity) Tone {

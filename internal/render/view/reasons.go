@@ -22,7 +22,7 @@ func (v *View) why(n *node) string {
 		why = holds(n.HeldBy)
 	case n.Fate == report.Kept && n.Evidence != nil && n.Evidence.Text != "":
 		why = n.Evidence.Text
-		if n.Evidence.Grade == report.Likely {
+		if n.Evidence.Grade == report.Likely && !n.InManifest {
 			why += " (likely)"
 		}
 	default:

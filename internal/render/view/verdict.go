@@ -60,6 +60,9 @@ func (v *View) opening(fates map[report.Fate]int) string {
 		left := fates[report.Kept] + fates[report.Stuck] + fates[report.Uncertain]
 		return "Nothing was changed. Found " + text.Count(left, "object") + " left behind."
 	default:
+		if len(r.Releases) == 1 && r.Releases[0].UpgradeTo != "" {
+			return "Nothing was changed. The upgrade and the uninstall would delete " + deleted + lists
+		}
 		return "Nothing was changed. This uninstall would delete " + deleted + lists
 	}
 }
