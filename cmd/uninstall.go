@@ -112,12 +112,12 @@ func (u *uninstall) run(command *cobra.Command, names []string) (err error) {
 	if err != nil {
 		return err
 	}
-	upgradeNotes, err := from.playUpgrades()
-	if err != nil {
-		return err
-	}
 	question := audit.Request{Command: report.CommandUninstall, Releases: from.releases, NoSystems: u.app.settings.NoSystems}
 	if question.Options, err = helmOptions(); err != nil {
+		return err
+	}
+	upgradeNotes, err := from.playUpgrades(question.Options.HelmVersion)
+	if err != nil {
 		return err
 	}
 	if u.each() {

@@ -82,8 +82,8 @@ func (u *upgradeFlags) addTo(request *scan.Request, helmOptions func() (report.O
 }
 
 // playUpgrades puts in place what the snapshot's upgrades create and change, and returns notes on them.
-func (r *reading) playUpgrades() ([]string, error) {
-	if err := chart.CheckUpgrade(r.snapshot); err != nil {
+func (r *reading) playUpgrades(helmVersion string) ([]string, error) {
+	if err := chart.CheckUpgrade(r.snapshot, helmVersion); err != nil {
 		return nil, err
 	}
 	r.snapshot = chart.AfterUpgrade(r.snapshot)

@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 
@@ -178,15 +179,23 @@ func UpgradeNotes(snap *snapshot.Snapshot) []string {
 		if r.Upgrade == nil {
 			continue
 		}
-		var programs []string
+		var programs, deleted []string
 		for _, hook := range r.Upgrade.Hooks {
 			if isUpgradeHook(hook) && hook.Object.Spec().Pod != nil {
 				programs = append(programs, hook.Object.Kind+" "+hook.Object.Name+hook.GenerateName)
+				if hook.Script != nil {
+					for _, target := range hook.Script.Deletes {
+						deleted = append(deleted, path.Join(target.Type, target.Name))
+					}
+				}
 			}
 		}
 		if len(programs) > 0 {
 			notes = append(notes, fmt.Sprintf("The upgrade runs %s. What %s is not simulated.",
 				phrase.List(programs, mostNamed), phrase.Pick(len(programs), "that hook does", "those hooks do")))
+		}
+		if len(deleted) > 0 {
+			notes = append(notes, "An upgrade hook's script deletes "+phrase.List(deleted, mostNamed)+", which this report leaves out.")
 		}
 	}
 	return notes

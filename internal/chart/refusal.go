@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
@@ -11,14 +12,18 @@ import (
 
 // CheckUpgrade fails if Helm or the API server would refuse an upgrade in the snapshot, or if that cannot be told.
 // A report on the uninstall after it would describe a state that never comes about.
-func CheckUpgrade(snap *snapshot.Snapshot) error {
+func CheckUpgrade(snap *snapshot.Snapshot, helmVersion string) error {
 	for _, r := range snap.Releases {
 		if r.Upgrade == nil {
 			continue
 		}
 		c := newCluster(newTypeSet(snap.Types), snap.Objects)
 		chart := r.Upgrade.ChartName + "-" + r.Upgrade.ChartVersion
-		if reasons := c.refusals(r); len(reasons) > 0 {
+		reasons := c.refusals(r)
+		if strings.HasPrefix(helmVersion, "3") {
+			reasons = append(reasons, c.hooksInTheWay(r.Upgrade)...)
+		}
+		if len(reasons) > 0 {
 			return fmt.Errorf("the upgrade of release %s to %s would fail: %s", r.ReleaseKey, chart, phrase.List(reasons, mostNamed))
 		}
 		old := documentsByID(upgradedFrom(r).Manifest, c.types, r.InstalledIn)
@@ -69,6 +74,18 @@ func (c *cluster) refusals(r *snapshot.Release) []string {
 		}
 		if field := frozenChange(live.Spec(), old[id].Spec(), d.Object.Spec()); field != "" {
 			refuse("the %s of %s cannot be changed", field, id)
+		}
+	}
+	return reasons
+}
+
+// hooksInTheWay lists the upgrade hooks that Helm 3 cannot create. Helm 4 applies them over what is there.
+func (c *cluster) hooksInTheWay(next *snapshot.Release) []string {
+	var reasons []string
+	for _, hook := range next.Hooks {
+		id := c.types.locate(hook.Object.ID, next.InstalledIn)
+		if isUpgradeHook(hook) && c.objects[id] != nil && (!hook.HasPolicy(snapshot.BeforeHookCreation) || id.GroupKind == snapshot.CRDKind) {
+			reasons = append(reasons, fmt.Sprintf("the hook %s exists already, and is not deleted first", id))
 		}
 	}
 	return reasons

@@ -91,6 +91,9 @@ func TestCheckUpgrade(t *testing.T) {
 	binding := func(role string) files {
 		return templates(object(rbac, "RoleBinding", "name: a", "roleRef: {kind: Role, name: "+role+"}"))
 	}
+	hook := func(policy string) files {
+		return templates(configMap(`a, annotations: {helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-delete-policy: ` + policy + "}"))
+	}
 	exists := func(release string) func(*snapshot.Snapshot) {
 		return func(snap *snapshot.Snapshot) {
 			o := copyOf(&snapshot.Object{ID: snapshot.ConfigMapKind.Named("shop", "a")})
@@ -103,9 +106,11 @@ func TestCheckUpgrade(t *testing.T) {
 		change    func(*snapshot.Snapshot)
 		complaint string
 	}{
-		"new object":    {nil, templates(configMap("a")), nil, ""},
-		"own leftover":  {nil, templates(configMap("a")), exists("web"), ""},
-		"other release": {nil, templates(configMap("a")), exists("blog"), "ConfigMap shop/a exists and belongs to release shop/blog"},
+		"hook is replaced":   {hook("before-hook-creation"), hook("before-hook-creation"), nil, ""},
+		"hook is in the way": {hook("hook-failed"), hook("hook-failed"), nil, "the hook ConfigMap shop/a exists already"},
+		"new object":         {nil, templates(configMap("a")), nil, ""},
+		"own leftover":       {nil, templates(configMap("a")), exists("web"), ""},
+		"other release":      {nil, templates(configMap("a")), exists("blog"), "ConfigMap shop/a exists and belongs to release shop/blog"},
 		"unreadable": {nil, templates(configMap("a")), func(snap *snapshot.Snapshot) {
 			snap.Gaps = []snapshot.Gap{{GroupKind: snapshot.ConfigMapKind}}
 		}, "may exist but cannot be read"},
@@ -124,7 +129,7 @@ func TestCheckUpgrade(t *testing.T) {
 			if test.change != nil {
 				test.change(snap)
 			}
-			wantError(t, CheckUpgrade(snap), test.complaint)
+			wantError(t, CheckUpgrade(snap, "3.19"), test.complaint)
 		})
 	}
 }
@@ -173,10 +178,11 @@ func TestAfterUpgradePatchesCopies(t *testing.T) {
 
 func TestUpgradeNotesNameHooksThatRunPrograms(t *testing.T) {
 	job := func(name, event string) string {
-		return object("batch/v1", "Job", "name: "+name+", annotations: {helm.sh/hook: "+event+"}", "")
+		return object("batch/v1", "Job", "name: "+name+", annotations: {helm.sh/hook: "+event+"}",
+			`spec: {template: {spec: {containers: [{command: [sh, -c, "kubectl delete pvc `+name+`"]}]}}}`)
 	}
 	notes := UpgradeNotes(upgraded(t, nil, templates(job("migrate", "pre-upgrade"), job("seed", "post-install"))))
-	if len(notes) != 1 || !strings.Contains(notes[0], "runs Job migrate.") {
+	if len(notes) != 2 || !strings.Contains(notes[0], "runs Job migrate.") || !strings.Contains(notes[1], "deletes pvc/migrate,") {
 		t.Errorf("notes = %q", notes)
 	}
 }
