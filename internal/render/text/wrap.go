@@ -52,10 +52,10 @@ func Hang(s string, first, further int) []string {
 	return fill(joinCounts(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' }), min(first, further)), first, further)
 }
 
-// joinCounts keeps a number on the line of what it counts.
+// joinCounts keeps a number on the line of what it counts, and an ellipsis on that of its list.
 func joinCounts(words []string, width int) []string {
-	return join(words, width, func(before, _ string) bool {
-		return before == "(+" || strings.Trim(before, "0123456789,") == "" && !strings.HasSuffix(before, ",")
+	return join(words, width, func(before, word string) bool {
+		return word == "…" || before == "(+" || strings.Trim(before, "0123456789,") == "" && !strings.HasSuffix(before, ",")
 	})
 }
 
