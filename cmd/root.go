@@ -29,6 +29,7 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.uninstallCommand(),
 		a.deleteCommand(),
+		a.planCommand(),
 		a.chartCommand(),
 		a.explainCommand(),
 		a.completionCommand(),

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// protect removes the causes that threaten what must survive. It reports whether the draft changed.
+func (p *planner) protect() (changed bool) {
+	for _, o := range p.now.Fates.Touched() {
+		if why := links.Stranger(o, p.release); why != "" && p.now.Fates.Of(o).Reason == report.ReasonManifest {
+			changed = put(p.spared, o, "Helm would delete it by name, but "+why) || changed
+		}
+	}
+	for _, o := range links.SortedKeys(p.wanted) {
+		if p.threatened(o) {
+			changed = p.save(o) || changed
+		}
+	}
+	if changed || p.distrustHooks() {
+		return true
+	}
+	// What else is needed shows only once the survivors are known.
+	if p.keepsData() && p.want(p.now.findingObjects("credentials-lost")...) {
+		return true
+	}
+	return p.Move != nil && p.want(p.neededByInstances()...)
+}
+
+// save removes one cause of an object's deletion. Another may come to light in the next simulation.
+func (p *planner) save(o *object) bool {
+	root, cause := p.origin(o)
+	v := p.now.Fates.Of(o)
+	if late, isLate := p.late[root]; isLate && late.purges != nil {
+		return put(p.left, late.purges, "it would take "+name(o.ID)+", which is to be kept")
+	}
+	switch {
+	case v.Reason == report.ReasonReclaimed && p.wanted[v.By]:
+		return false // It is safe once its claim is.
+	case o.GroupKind == snapshot.ClaimKind && v.Reason == report.ReasonOwnerDeleted && p.canDisown(v.By):
+		return p.disown(o, v.By)
+	case cause.Reason == report.ReasonHookPolicy, cause.Reason == report.ReasonHookCommand:
+		return p.dropHooks(fmt.Sprintf("the hook %s would delete %s", cause.Document.Object.Name, name(o.ID)))
+	case cause.Reason != report.ReasonManifest:
+		return false
+	case p.wanted[root]:
+		return put(p.spared, root, "")
+	}
+	return put(p.spared, root, "it would take "+name(o.ID)+" with it")
+}
+
+// canDisown is true for the owners of claims that no operator would set right again.
+func (p *planner) canDisown(owner *object) bool {
+	top := p.now.Graph.TopWorkload(owner)
+	return (owner.GroupKind == snapshot.StatefulSetKind || owner.GroupKind == snapshot.PodKind) &&
+		len(top.Owners) == 0 && p.now.Fates.Of(top).Reason == report.ReasonManifest
+}
+
+// disown frees a claim from its owner. A StatefulSet's policy holds for all of its claims.
+func (p *planner) disown(claim, owner *object) (changed bool) {
+	for _, o := range p.now.Graph.Dependents(owner) {
+		if o == claim || o.GroupKind == snapshot.ClaimKind && owner.GroupKind == snapshot.StatefulSetKind {
+			changed = put(p.disowned, o, owner) || changed
+		}
+	}
+	return changed
+}
+
+func (p *planner) dropHooks(why string) bool {
+	if !p.runsHooks() {
+		return false
+	}
+	p.skipHooks = why
+	return true
+}
+
+// distrustHooks skips the hooks if one may delete a wanted object, and what it does cannot be read.
+func (p *planner) distrustHooks() bool {
+	for _, run := range p.now.Fates.Hooks {
+		if script := run.Hook.Script; script != nil && len(script.Unread) == 0 && slices.Contains(script.Programs, "kubectl") {
+			continue
+		}
+		for _, o := range links.SortedKeys(p.wanted) {
+			if p.mayDelete(run, o) {
+				return p.dropHooks(fmt.Sprintf("the hook %s may delete %s, and what it runs cannot be read", run.Object.Name, name(o.ID)))
+			}
+		}
+	}
+	return false
+}
+
+func (p *planner) mayDelete(run simulate.HookRun, o *object) bool {
+	t, _ := p.now.Graph.Type(o.GroupKind)
+	return slices.ContainsFunc(run.Grants, func(grant links.Grant) bool {
+		return grant.Reaches(o.Namespace) && grant.On(o.Group, t.Resource, o.Name, "delete", "deletecollection") != links.NoRight
+	})
+}

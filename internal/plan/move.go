@@ -1,0 +1,157 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// prepareMove wants all that the operator looks after, whoever installed its CRDs.
+func (p *planner) prepareMove() error {
+	if to := p.Move.Namespace; to == p.release.Namespace || to == p.release.InstalledIn {
+		return fmt.Errorf("--move-to: release %s is in namespace %s already", p.release.Name, to)
+	}
+	if slices.ContainsFunc(p.release.Hooks, func(h snapshot.Hook) bool { return h.RunsOn(snapshot.PreDelete) || h.RunsOn(snapshot.PostDelete) }) {
+		p.skipHooks = "they clean up after a release that is leaving for good"
+	}
+	g := p.plain.Graph
+	for _, crd := range g.OfKind(snapshot.CRDKind) {
+		if slices.ContainsFunc(g.OperatorsOf(crd), func(c links.Controller) bool { return p.belongings().Own[c.Workload] && g.Reconciles(c, crd) }) {
+			p.want(g.Instances(crd)...)
+		}
+	}
+	p.want(filter(g.OfKind(snapshot.NamespaceKind), p.plain.Fates.Doomed)...)
+	return nil
+}
+
+// neededByInstances lists the manifest's objects that survivors cannot run without.
+func (p *planner) neededByInstances() []*object {
+	return filter(p.now.Fates.Touched(), func(o *object) bool {
+		return p.now.Fates.Of(o).Reason == report.ReasonManifest && slices.ContainsFunc(p.now.Graph.Users(o.ID), func(user links.User) bool {
+			return user.Use.As != links.UseAddress && !p.now.Fates.Doomed(user.Object) && (p.wanted[user.Object] || !p.ours(user.Object))
+		})
+	})
+}
+
+func (p *planner) moveRefusals() (refusals []Remark) {
+	if p.Move == nil {
+		return nil
+	}
+	g, to := p.plain.Graph, p.Move.Namespace
+	if major, minor := p.helm(); major == 3 && minor > 0 && minor < 17 {
+		refusals = append(refusals, Remark{Message: "A move needs helm install --take-ownership.", Remedy: "Use Helm 3.17 or later."})
+	}
+	if namespace := g.Namespace(to); namespace != nil && namespace.Terminating() {
+		refusals = append(refusals, Remark{Message: "Namespace " + to + " is being deleted.", Remedy: "Wait until it is gone, or choose another."})
+	}
+	taken := filter(g.Contents(to), func(o *object) bool {
+		if key, isRecord := o.RecordOf(); isRecord {
+			return key.Name == p.release.Name
+		}
+		return !p.belongings().Own[o] && !links.NamespaceFixture(o) && slices.ContainsFunc(p.release.Manifest, func(d snapshot.Document) bool {
+			return g.Locate(d.Object, p.release.InstalledIn) == o.Named(p.release.InstalledIn, o.Name)
+		})
+	})
+	if len(taken) > 0 {
+		refusals = append(refusals, Remark{
+			Message: "The install would overwrite what namespace " + to + " holds already:", Details: names(taken),
+			Remedy: "Remove these first, or choose another namespace.",
+		})
+	}
+	return refusals
+}
+
+func (p *planner) valuesFile() string {
+	return fmt.Sprintf("./%s.%s.values.yaml", p.release.Name, p.release.Namespace)
+}
+
+// install is the command without which a move is only a removal. Its notes may quote values, so they are not shown.
+func (p *planner) install(flags ...string) string {
+	words := []string{"helm", "upgrade", "--install", p.release.Name, p.Move.Chart, "-n", p.Move.Namespace, "--create-namespace", "--take-ownership"}
+	if version := cmp.Or(p.Move.Version, p.release.ChartVersion); version != "" {
+		words = append(words, "--version="+version)
+	}
+	if major, _ := p.helm(); major >= 4 {
+		words = append(words, "--force-conflicts")
+	}
+	return fold(slices.Concat(quoted(words), []string{"-f", `"$values"`}, flags, []string{">/dev/null"}))
+}
+
+func (p *planner) saveStep() Step {
+	return Step{
+		Title: "Save the values, and try the new install", WhileInstalled: true,
+		Why: "The file is yours alone (0600), and stays until the move has succeeded.",
+		Commands: []Command{
+			{Run: "save_values"},
+			{Run: p.install("--dry-run=server")},
+		},
+	}
+}
+
+func (p *planner) installSteps() []Step {
+	to := p.Move.Namespace
+	install := Step{Title: "Install the release in namespace " + to, Commands: []Command{
+		call("have_values", to),
+		{Run: p.install("--wait", "--timeout", `"${timeout}s"`)},
+	}}
+
+	repoint := Step{
+		Title: "Point what stayed at the new namespace",
+		Why:   "Helm does that only for what its templates hold.",
+	}
+	for _, c := range p.now.Graph.Callbacks() {
+		if c.From.GroupKind == snapshot.CRDKind && p.now.Fates.Lost(c.Service) && c.Service.Namespace == p.release.InstalledIn {
+			repoint.Commands = append(repoint.Commands, call("repoint", c.From.Name, c.Service.Namespace, to))
+		}
+	}
+	for _, o := range links.SortedKeys(p.wanted) {
+		for _, key := range p.operatorMarks(o) {
+			repoint.Commands = append(repoint.Commands, p.kubectl("annotate", o, "--overwrite", key+"="+to))
+		}
+	}
+
+	protect := Step{
+		Title: "Mark them keep in the new release too",
+		Why:   "So no uninstall takes them. A helm upgrade writes a new manifest, which has this mark only if the chart sets it.",
+	}
+	if carried := p.carried(); len(carried) > 0 {
+		protect.Commands = []Command{{Run: list([]string{"mark_keep", phrase.Quote(to), "any"}, documentKeys(carried))}}
+	}
+	return []Step{install, repoint, protect}
+}
+
+// operatorMarks lists the annotations by which an operator tells its own objects from another installation's.
+func (p *planner) operatorMarks(o *object) (keys []string) {
+	for key, value := range o.Annotations {
+		if strings.HasSuffix(key, "/operator-namespace") && value == p.release.InstalledIn {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// carried lists the surviving objects that the new release may adopt.
+func (p *planner) carried() (ids []snapshot.ID) {
+	b := p.belongings()
+	for _, o := range links.SortedKeys(b.Origins) {
+		reason := b.Origins[o].Reason
+		if (reason == report.ReasonManifest || reason == report.ReasonDropped) && !p.now.Fates.Doomed(o) && o.Namespace != p.release.InstalledIn {
+			ids = append(ids, o.ID)
+		}
+	}
+	return ids
+}
+
+// stranded lists what a move keeps in the old namespace, where the new release does not find it.
+func (p *planner) stranded() []*object {
+	return filter(links.SortedKeys(p.wanted), func(o *object) bool {
+		return o.Namespace == p.release.InstalledIn && p.ours(o) && (len(o.Owners) == 0 || isStorage(o))
+	})
+}

@@ -1,0 +1,121 @@
+// Package plan works out the commands that remove or move a release safely. It runs none of them.
+//
+// A draft starts as the plain uninstall. It is simulated, mended where something is lost, left or hangs, and
+// simulated again until nothing is left to mend. What still fails then is a reason to refuse.
+package plan
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Request is what the user wants to become of a release.
+type Request struct {
+	Release snapshot.ReleaseKey
+	// HelmVersion is "3", "3.19", "4.3"...
+	HelmVersion      string
+	Keep             []Keep
+	Purge, EraseData bool
+	// Move is nil for a removal.
+	Move               *Move
+	NoHooks, NoSystems bool
+	// AllowIncomplete and AllowGitOps turn those refusals into warnings.
+	AllowIncomplete, AllowGitOps bool
+	// Context and Kubeconfig are pinned in the script unless they are empty.
+	Context, Kubeconfig string
+	// Timeout bounds each wait.
+	Timeout time.Duration
+}
+
+// Move is where a release is installed again.
+type Move struct {
+	Namespace, Chart string
+	// Version is by default that of the installed chart.
+	Version string
+}
+
+// Plan is the answer, and its JSON. It has either refusals or steps.
+type Plan struct {
+	SchemaVersion int            `json:"schemaVersion"`
+	Command       string         `json:"command"`
+	TakenAt       time.Time      `json:"takenAt,omitzero"`
+	Cluster       report.Cluster `json:"cluster"`
+	Release       report.Release `json:"release"`
+	HelmVersion   string         `json:"helmVersion"`
+	Refusals      []Remark       `json:"refusals"`
+	// Warnings are what the script destroys or breaks, and Notes what else a reader would not expect.
+	Warnings []Remark `json:"warnings"`
+	Notes    []Remark `json:"notes"`
+	Steps    []Step   `json:"steps"`
+	Script   string   `json:"script,omitempty"`
+}
+
+// Remark is something that the reader must know.
+type Remark struct {
+	Message string   `json:"message"`
+	Details []string `json:"details,omitempty"`
+	// Remedy is written as a finding's is.
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// Step is one numbered part of the script.
+type Step struct {
+	Title string `json:"title"`
+	Why   string `json:"why,omitempty"`
+	// WhileInstalled steps are skipped by a later run that finds the release gone.
+	WhileInstalled bool      `json:"whileInstalled"`
+	Commands       []Command `json:"commands"`
+}
+
+// Command is a call of helm, kubectl or one of the script's functions.
+type Command struct {
+	Run     string `json:"run"`
+	Comment string `json:"comment,omitempty"`
+	// Disabled commands are commented out.
+	Disabled bool `json:"disabled,omitempty"`
+}
+
+// Check rejects wishes that contradict each other.
+func (r Request) Check() error {
+	switch {
+	case r.Move != nil && (r.Purge || r.EraseData):
+		return errors.New("--move-to keeps everything, so it takes neither --purge nor --erase-data")
+	case r.EraseData && r.keeps(dataClass):
+		return errors.New("--keep data and --erase-data contradict each other")
+	case r.Timeout < time.Second:
+		return errors.New("--timeout must be at least 1s")
+	}
+	return nil
+}
+
+func (r Request) keeps(class string) bool {
+	return slices.ContainsFunc(r.Keep, func(k Keep) bool { return k.class == class })
+}
+
+// Make plans for one release of a snapshot. An unsafe request is no error: its plan holds refusals.
+func Make(s *snapshot.Snapshot, request Request) (*Plan, error) {
+	if err := request.Check(); err != nil {
+		return nil, err
+	}
+	p, err := newPlanner(s, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.settle(); err != nil {
+		return nil, err
+	}
+	plan := &Plan{
+		SchemaVersion: report.SchemaVersion, Command: "plan", TakenAt: s.TakenAt, Cluster: report.Cluster(s.Cluster),
+		Release: p.plain.report.Releases[0], HelmVersion: p.plain.Options.HelmVersion,
+		Refusals: p.refusals(), Warnings: []Remark{}, Notes: []Remark{}, Steps: []Step{},
+	}
+	if len(plan.Refusals) == 0 {
+		plan.Warnings, plan.Notes, plan.Steps = p.warnings(), p.notes(), p.steps()
+		plan.Script = p.script(plan)
+	}
+	return plan, nil
+}

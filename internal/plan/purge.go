@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const needsEraseData = " (--erase-data removes it)"
+
+// leftovers lists what the draft leaves on its own account, and the user has not asked to keep.
+func (p *planner) leftovers() []*object {
+	return filter(links.SortedKeys(p.now.Remains.Objects), func(o *object) bool {
+		remain := p.now.Remains.Objects[o]
+		_, spared := p.spared[o]
+		if p.wanted[o] || spared || p.withheld[o.ID] || !p.now.Fates.Reached[p.now.Releases[0]] {
+			return false
+		}
+		switch remain.Reason {
+		case report.ReasonKeepPolicy, report.ReasonMissed, report.ReasonCRDFolder, report.ReasonHook, report.ReasonDropped,
+			report.ReasonRuntime, report.ReasonOrphaned, report.ReasonClaimTemplate, report.ReasonMounted, report.ReasonVolume:
+			return remain.By == nil || p.now.Fates.Goes(remain.By)
+		case report.ReasonNotOwned:
+			return remain.Release != nil
+		}
+		return false
+	})
+}
+
+// purge adds the proven leftovers. It reports whether the draft changed.
+func (p *planner) purge() (changed bool) {
+	if !p.Purge {
+		return false
+	}
+	for _, o := range p.leftovers() {
+		evidence := p.now.Remains.Objects[o].Evidence
+		if _, late := p.late[o]; late || evidence.Grade != report.Proven || p.left[o] != "" {
+			continue
+		}
+		if why := p.whyLeft(o); why != "" {
+			p.left[o] = why
+			continue
+		}
+		changed = true
+		p.late[o] = lateDeletion{why: sentence(evidence.Text), purges: o}
+		if o.GroupKind == snapshot.CRDKind {
+			// Each instance is named, so that the script can refuse to take one that came after the plan.
+			for _, instance := range p.now.Graph.Instances(o) {
+				if !p.now.Fates.Gone(instance) {
+					put(p.late, instance, lateDeletion{why: "An instance of " + name(o.ID) + ".", purges: o})
+				}
+			}
+		}
+	}
+	return p.reclaim() || changed
+}
+
+// reclaim has the provisioner erase each retained volume that is purged. Deleting its object would leak the disk.
+func (p *planner) reclaim() (changed bool) {
+	for o := range p.late {
+		if details := o.Spec().Volume; p.EraseData && details != nil && details.Reclaim == snapshot.ReclaimRetain && links.Provisioner(o) != "" {
+			changed = put(p.reclaimed, o, true) || changed
+		}
+	}
+	return changed
+}
+
+// erasable reports whether a provisioner erases the volume once it is released.
+func erasable(volume *object) bool {
+	details := volume.Spec().Volume
+	return details != nil && details.Reclaim == snapshot.ReclaimDelete && links.Provisioner(volume) != ""
+}
+
+// whyLeft says what rules a leftover out before any simulation, or "".
+func (p *planner) whyLeft(o *object) string {
+	g := p.now.Graph
+	switch {
+	case isStorage(o) && !p.EraseData:
+		return "it holds data" + needsEraseData
+	case o.GroupKind == snapshot.NamespaceKind && links.StockNamespace(o.Name):
+		return "every cluster has it"
+	case o.GroupKind != snapshot.CRDKind:
+		return ""
+	}
+	if t, _ := g.Defines(o); !g.ReadAll(t.GroupKind) {
+		return "its instances could not be read"
+	}
+	return ""
+}
+
+// withdraw takes back the purges that turn out to do harm. It reports whether the draft changed.
+func (p *planner) withdraw() (changed bool) {
+	leave := func(o *object, why string) {
+		if purged := p.late[o].purges; purged != nil {
+			changed = put(p.left, purged, why) || changed
+		}
+	}
+	for _, l := range p.losses() {
+		root, _ := p.origin(l.object)
+		switch {
+		case root.GroupKind == snapshot.NamespaceKind && l.foreign:
+			leave(root, "it holds "+l.text)
+		case !p.EraseData:
+			leave(root, "it would take "+l.text+needsEraseData)
+		}
+	}
+	for _, o := range links.SortedKeys(p.late) {
+		if why := p.neededBy(o); why != "" && p.late[o].purges == o {
+			leave(o, why)
+		}
+	}
+	return changed
+}
+
+// neededBy says which survivor still needs an object, or "".
+func (p *planner) neededBy(o *object) string {
+	g := p.now.Graph
+	survives := func(other *object) bool {
+		// Leftovers refer to each other, and may be purged in a later round.
+		return !p.now.Fates.Doomed(other) && !g.Idle(other) && (p.wanted[other] || p.left[other] != "" || !p.ours(other))
+	}
+	for _, user := range g.Users(o.ID) {
+		if survives(user.Object) {
+			return name(user.Object.ID) + " still uses it"
+		}
+	}
+	if o.GroupKind == snapshot.CRDKind {
+		for _, operator := range g.OperatorsOf(o) {
+			if survives(operator.Workload) {
+				return name(operator.Workload.ID) + " still serves it"
+			}
+		}
+	}
+	for _, item := range p.now.Data {
+		if o.GroupKind != snapshot.SecretKind || item.Mounter == nil || item.Settled() != report.Survives || p.erases(item) {
+			continue
+		}
+		if slices.ContainsFunc(item.Mounter.Spec().Uses, func(use snapshot.Use) bool { return use.Target == o.ID }) {
+			return "it may open the data in " + place(item) + ", which stays"
+		}
+	}
+	return ""
+}

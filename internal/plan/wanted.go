@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/objectname"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+const (
+	crdClass  = "crds"
+	dataClass = "data"
+)
+
+// Keep is one value of --keep: a class of objects, or a pattern.
+type Keep struct {
+	class   string
+	pattern objectname.Pattern
+}
+
+// ParseKeep reads "crds", "data", KIND/NAME or KIND/NAMESPACE/NAME.
+func ParseKeep(text string) (Keep, error) {
+	switch strings.ToLower(text) {
+	case crdClass, "crd":
+		return Keep{class: crdClass}, nil
+	case dataClass:
+		return Keep{class: dataClass}, nil
+	}
+	pattern, err := objectname.Parse(text)
+	if err != nil {
+		return Keep{}, fmt.Errorf("%q is not crds, data, KIND/NAME or KIND/NAMESPACE/NAME", text)
+	}
+	return Keep{pattern: pattern}, nil
+}
+
+// resolveKeeps turns the request into the objects that must survive.
+func (p *planner) resolveKeeps() error {
+	for _, keep := range p.Keep {
+		if keep.class != "" {
+			continue
+		}
+		objects, err := p.named(keep.pattern)
+		if err != nil {
+			return fmt.Errorf("--keep %s: %w", keep.pattern, err)
+		}
+		p.want(objects...)
+	}
+	if p.keeps(crdClass) || p.Move != nil {
+		p.want(filter(p.plain.Graph.OfKind(snapshot.CRDKind), p.concerned)...)
+	}
+	if p.keepsData() {
+		p.wantData()
+	}
+	return nil
+}
+
+func (p *planner) keepsData() bool { return p.keeps(dataClass) || p.Move != nil }
+
+// concerned reports whether the plain uninstall deletes an object or leaves it behind.
+func (p *planner) concerned(o *object) bool {
+	_, remains := p.plain.Remains.Objects[o]
+	return remains || p.plain.Fates.Of(o).Reason != ""
+}
+
+// named finds what a pattern means. Among namesakes, those that the uninstall concerns come first.
+func (p *planner) named(pattern objectname.Pattern) ([]*object, error) {
+	all := filter(p.plain.Graph.Objects(), func(o *object) bool {
+		// Each object's own type decides, since two groups may have a kind of this name.
+		t, served := p.plain.Graph.Type(o.GroupKind)
+		if !served || !objectname.Glob(pattern.Name, o.Name) {
+			return false
+		}
+		return pattern.In([]snapshot.Type{t}, o.Namespace).Matches(o.ID)
+	})
+	found := filter(all, func(o *object) bool { _, isRecord := o.RecordOf(); return !isRecord || !p.belongings().Own[o] })
+	if len(found) == 0 && len(all) > 0 {
+		return nil, fmt.Errorf("%s is the release's record, which only helm uninstall --keep-history keeps", all[0])
+	}
+	if concerned := filter(found, p.concerned); len(concerned) > 0 {
+		found = concerned
+	}
+	switch {
+	case len(found) == 0:
+		return nil, fmt.Errorf("there is no such object; \"audit uninstall %s -n %s -o wide\" lists what goes", p.Release.Name, p.Release.Namespace)
+	case len(found) > 1 && !strings.ContainsAny(pattern.String(), "*?["):
+		spellings := make([]string, len(found))
+		for i, o := range found {
+			spellings[i] = qualifiedKind(o.GroupKind) + "/" + o.Path()
+		}
+		return nil, fmt.Errorf("it could mean %s: write it in full", phrase.List(spellings, 5))
+	}
+	return found, nil
+}
+
+// want adds objects, and what they are worthless without: instances, dependents, and the other half of a bound volume.
+// It reports whether any is new.
+func (p *planner) want(objects ...*object) (added bool) {
+	g := p.plain.Graph
+	for _, o := range objects {
+		if o == nil || !put(p.wanted, o, true) {
+			continue
+		}
+		added = true
+		more := g.Dependents(o)
+		switch o.GroupKind {
+		case snapshot.CRDKind:
+			more = slices.Concat(more, g.Instances(o))
+		case snapshot.ClaimKind:
+			p.want(g.VolumeOf(o))
+		case snapshot.VolumeKind:
+			p.want(g.ClaimOf(o))
+		}
+		p.want(filter(more, func(o *object) bool { return !o.Terminating() })...)
+	}
+	return added
+}
+
+func (p *planner) wantData() {
+	for _, item := range p.plain.Data {
+		// An emptyDir lives as long as its Pod, and the release's own Pods are what the user means to remove.
+		if item.Type == report.PVC || item.Type == report.EmptyDir && !p.belongings().Own[item.Mounter] {
+			p.want(item.Holders()...)
+		}
+	}
+}
+
+// findingObjects lists the objects of one rule's findings.
+func (o outcome) findingObjects(rule string) []*object {
+	found := map[*object]bool{}
+	for _, f := range o.report.Findings {
+		if f.Rule == rule {
+			for _, uid := range f.Objects {
+				found[o.Graph.ByUID(uid)] = true
+			}
+		}
+	}
+	return links.SortedKeys(found)
+}
