@@ -40,7 +40,8 @@ have_values() {
 
 # mark_keep NAMESPACE all|any KIND/[NAMESPACE/]NAME... marks objects keep in
 # the stored manifest; "all" fails unless it has every one. A throwaway chart
-# does the editing. The record holds secrets, so it passes only through pipes.
+# puts each into a List that bears the mark, so the object's own text is as it
+# was. The record holds secrets, and is never written to disk.
 mark_keep() (
   set +x
   name=$(newest_record "$1")
@@ -55,7 +56,7 @@ mark_keep() (
   cat >"$chart/templates/record.yaml" <<'TEMPLATE'
 {{- $record := mustFromJson .Values.record }}
 {{- $keep := compact (.Files.Lines "keep") }}{{ $missing := $keep }}
-{{- $mark := dict "annotations" (dict "helm.sh/resource-policy" "keep") }}
+{{- $mark := dict "helm.sh/resource-policy" "keep" }}
 {{- $manifest := list }}
 {{- range $text := regexSplit `(^|\s*\n)---\s*` $record.manifest -1 }}
   {{- $doc := fromYaml $text }}{{ $lists := list }}{{ $found := false }}
@@ -66,8 +67,8 @@ mark_keep() (
     {{- $in := $m.namespace | default $.Release.Namespace }}
     {{- range list (print $kind "/" $m.name) (print $kind "/" $in "/" $m.name) }}
       {{- if has . $keep }}
-        {{- $meta = $mark }}{{ $found = true }}
-        {{- $missing = without $missing . }}
+        {{- $meta = dict "name" . "annotations" $mark }}
+        {{- $missing = without $missing . }}{{ $found = true }}
       {{- end }}
     {{- end }}
     {{- $list := dict "apiVersion" "v1" "kind" "List" "metadata" $meta }}
