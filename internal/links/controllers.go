@@ -115,7 +115,7 @@ func (g *Graph) writers(gk snapshot.GroupKind, namespace string) []Controller {
 func (g *Graph) ServersOf(o *Object, finalizer string) *Servers {
 	key := serversKey{kind: o.GroupKind, namespace: o.Namespace, finalizer: finalizer}
 	for _, manager := range o.Managers {
-		if slices.Contains(manager.Finalizers, finalizer) && !ByHand(manager.Name) {
+		if slices.Contains(manager.Finalizers, finalizer) && !g.ByHand(manager.Name) {
 			key.manager = manager.Name
 		}
 	}

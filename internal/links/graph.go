@@ -34,6 +34,7 @@ type Graph struct {
 	marked      map[snapshot.ReleaseKey][]*Object
 	authored    []*authored
 	belongings  map[*snapshot.Release]*Belongings
+	byHand      map[string]bool
 	knowledge
 }
 
@@ -46,6 +47,7 @@ func New(s *snapshot.Snapshot) *Graph {
 		dependents: map[string][]*Object{},
 		types:      map[snapshot.GroupKind]snapshot.Type{},
 		crdTypes:   map[string]snapshot.Type{},
+		byHand:     map[string]bool{},
 		backends:   map[*Object][]*Object{},
 		belongings: map[*snapshot.Release]*Belongings{},
 	}

@@ -10,11 +10,12 @@ import (
 // knowledge is what no general mechanism can see, and single operators' descriptions add. It must be complete before
 // the graph is asked anything that it bears on.
 type knowledge struct {
-	programs map[serverKey][]string
-	duties   map[dutyKey]Duty
-	products map[*Object][]Product
-	stores   map[*Object]*Object
-	hooks    map[snapshot.ReleaseKey][]HookDuty
+	appliers, applierMarks []string
+	programs               map[serverKey][]string
+	duties                 map[dutyKey]Duty
+	products               map[*Object][]Product
+	stores                 map[*Object]*Object
+	hooks                  map[snapshot.ReleaseKey][]HookDuty
 }
 
 // serverKey has no kind where a finalizer has the same server on all.
@@ -80,6 +81,18 @@ func (g *Graph) KnowServerOf(kind snapshot.GroupKind, finalizer string, programs
 // knownServers lists the names that KnowServerOf, and then KnowServer, were told.
 func (g *Graph) knownServers(kind snapshot.GroupKind, finalizer string) []string {
 	return slices.Concat(g.programs[serverKey{kind, finalizer}], g.programs[serverKey{finalizer: finalizer}])
+}
+
+// KnowApplier describes a controller that applies people's manifests without Helm's records: its field managers, and
+// the labels or annotations that it puts on what it applies.
+func (g *Graph) KnowApplier(managers, marks []string) {
+	g.appliers, g.applierMarks = append(g.appliers, managers...), append(g.applierMarks, marks...)
+}
+
+// Applied reports whether such a controller looks after an object.
+func (g *Graph) Applied(o *Object) bool {
+	return slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool { return slices.Contains(g.appliers, m.Name) }) ||
+		slices.ContainsFunc(g.applierMarks, func(key string) bool { return o.Labels[key] != "" || o.Annotations[key] != "" })
 }
 
 // KnowDuty says what stands between an object's deletion and the clearing of one of its finalizers.

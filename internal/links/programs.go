@@ -79,13 +79,15 @@ func sharesWord(workload *Object, text string) bool {
 }
 
 // ByHand reports whether a field manager is a tool that applies what people wrote, and so no controller of it.
-func ByHand(manager string) bool {
-	switch strings.ToLower(manager) {
-	case "", "helm", "helm-controller", "kustomize-controller", "argocd-controller", "argocd-application-controller",
-		"before-first-apply", "kapp", "oc", "k9s", "kubeadm", "terraform", "hashicorp", "mozilla":
-		return true
+func (g *Graph) ByHand(manager string) bool {
+	verdict, known := g.byHand[manager]
+	if !known {
+		tools := []string{"helm", "kubectl", "kustomize", "kapp", "oc", "k9s", "kubeadm", "terraform", "hashicorp", "pulumi", "mozilla"}
+		verdict = manager == "" || manager == "before-first-apply" || slices.Contains(g.appliers, manager) ||
+			slices.ContainsFunc(words(manager), func(word string) bool { return slices.Contains(tools, word) })
+		g.byHand[manager] = verdict
 	}
-	return strings.HasPrefix(manager, "kubectl") || strings.HasPrefix(manager, "terraform-") || strings.HasPrefix(manager, "pulumi-")
+	return verdict
 }
 
 // controlPlane reports whether a field manager is one of Kubernetes' own components.
@@ -112,9 +114,7 @@ func Authors(o *Object) []string {
 	return other
 }
 
-// WrittenByHelm reports whether Helm, as a program or as Flux's library, holds fields of the object.
+// WrittenByHelm reports whether Helm, as a program or as another's library, holds fields of the object.
 func WrittenByHelm(o *Object) bool {
-	return slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool {
-		return m.Name == "helm" || m.Name == "helm-controller" || strings.HasPrefix(m.Name, "terraform-provider-helm")
-	})
+	return slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool { return slices.Contains(words(m.Name), "helm") })
 }

@@ -27,7 +27,7 @@ func (g *Graph) addRuntime(b *Belongings) {
 			continue
 		}
 		evidence := proven("calls the release's Service %s", callback.Service.Name)
-		if slices.ContainsFunc(Authors(callback.From), ByHand) {
+		if slices.ContainsFunc(Authors(callback.From), g.ByHand) {
 			evidence.Grade = report.Likely
 		}
 		made(callback.From, evidence)
@@ -120,7 +120,7 @@ func (g *Graph) findInstalledCRDs(b *Belongings, found foundFunc) {
 		return
 	}
 	for _, crd := range g.OfKind(snapshot.CRDKind) {
-		if !sinceInstall(crd, b.Release) || slices.ContainsFunc(Authors(crd), ByHand) || g.operatedByOthers(crd, b) {
+		if !sinceInstall(crd, b.Release) || slices.ContainsFunc(Authors(crd), g.ByHand) || g.operatedByOthers(crd, b) {
 			continue
 		}
 		if i := slices.IndexFunc(installers, func(workload *Object) bool { return g.definesServed(crd, workload) }); i >= 0 {
@@ -149,11 +149,11 @@ func (g *Graph) authors() []*authored {
 	g.authored = []*authored{}
 	byName := map[string]*authored{}
 	for _, o := range g.objects {
-		if len(o.Owners) > 0 || slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool { return ByHand(m.Name) && m.Body }) {
+		if len(o.Owners) > 0 || slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool { return g.ByHand(m.Name) && m.Body }) {
 			continue
 		}
 		names := Authors(o)
-		if slices.ContainsFunc(names, ByHand) {
+		if slices.ContainsFunc(names, g.ByHand) {
 			continue
 		}
 		for _, name := range names {
@@ -179,7 +179,7 @@ func (g *Graph) findByName(b *Belongings, found foundFunc) {
 			return
 		}
 		authors := Authors(o)
-		byHand := slices.ContainsFunc(authors, func(name string) bool { return ByHand(name) && (!kubectlHook || !strings.HasPrefix(name, "kubectl")) })
+		byHand := slices.ContainsFunc(authors, func(name string) bool { return g.ByHand(name) && (!kubectlHook || !strings.HasPrefix(name, "kubectl")) })
 		if len(authors) > 0 && !byHand {
 			found(o, likely("%s, and made by %q after the install", how, authors[0]))
 		}

@@ -43,7 +43,7 @@ func checkCRDs(p *Pass) []Finding {
 		if p.releaseBehind(crd) == nil {
 			t, _ := p.Graph.Defines(crd)
 			whose = " with it"
-			remedy = remedy.Say("Leave the CRD, or save its instances first:").Run("kubectl", "get", p.typeName(t.GroupKind), "-A", "-o", "yaml")
+			remedy = remedy.Say("Leave the CRD, or save its instances first:").Run("kubectl", "get", p.Graph.TypeName(t.GroupKind), "-A", "-o", "yaml")
 		}
 		findings = append(findings, Finding{
 			Subject: crd, Objects: foreign, Remedy: remedy,

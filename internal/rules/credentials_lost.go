@@ -43,7 +43,7 @@ func checkCredentials(p *Pass) []Finding {
 		}
 	}
 	for _, secret := range links.SortedKeys(opens) {
-		remedy := phrase.Advice{}.Say("Save it first, and give its values to the next install:").Run(p.kubectl("get", secret, "-o", "yaml")...)
+		remedy := phrase.Advice{}.Say("Save it first, and give its values to the next install:").Run(p.Graph.Kubectl("get", secret, "-o", "yaml")...)
 		findings = append(findings, Finding{
 			Subject: secret, Objects: []*Object{secret}, Details: lines(opens[secret], describe),
 			Message: fmt.Sprintf("%s holds generated credentials and is deleted, while the data that they open stays:", name(secret)),

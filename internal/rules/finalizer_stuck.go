@@ -158,7 +158,7 @@ func (p *Pass) stuckRemedy(hold simulate.Hold, roots, blockers []*Object) phrase
 	}
 	advice = advice.Say("If it hangs already, this frees it, but skips the cleanup that the finalizer stands for:")
 	for _, webhook := range p.deadWebhooksOn(roots[0]) {
-		advice = advice.Run(p.kubectl("delete", webhook)...)
+		advice = advice.Run(p.Graph.Kubectl("delete", webhook)...)
 	}
 	return p.forEach(advice, roots, "patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 }

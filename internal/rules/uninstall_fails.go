@@ -64,7 +64,7 @@ func (p *Pass) explainFailure(f *Finding, failures []simulate.Failure) {
 			first.Event, hookName(first.Document), progress(first.Event))
 		f.Remedy = advice.Say("Uninstall with --no-hooks, or with Helm 4.")
 		if first.Object != nil && first.Object.GroupKind != snapshot.CRDKind {
-			f.Remedy = advice.Say("Delete it first:").Run(p.kubectl("delete", first.Object)...)
+			f.Remedy = advice.Say("Delete it first:").Run(p.Graph.Kubectl("delete", first.Object)...)
 		}
 	case simulate.HookFails:
 		f.Message = fmt.Sprintf("Helm fails in the %s hook %s: %s. %s", first.Event, hookName(first.Document), first.Why, progress(first.Event))

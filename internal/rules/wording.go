@@ -85,37 +85,10 @@ func (p *Pass) otherReleases(objects []*Object) string {
 	return fmt.Sprintf(" This hits the Helm %s %s.", phrase.Pick(len(names), "release", "releases"), phrase.List(names, 3))
 }
 
-// kubectl is a command on one object.
-func (p *Pass) kubectl(verb string, o *Object, more ...string) []string {
-	words := []string{"kubectl", verb, p.typeName(o.GroupKind) + "/" + o.Name}
-	if o.Namespace != "" {
-		words = append(words, "-n", o.Namespace)
-	}
-	return append(words, more...)
-}
-
-// typeName spells a type so that kubectl cannot mistake it, and needs no conversion webhook.
-func (p *Pass) typeName(gk snapshot.GroupKind) string {
-	t, _ := p.Graph.Type(gk)
-	switch crd := p.Graph.CRDOf(gk).Spec().CRD; {
-	case gk == snapshot.CRDKind:
-		return "crd"
-	case gk == snapshot.ClaimKind:
-		return "pvc"
-	case gk == snapshot.VolumeKind:
-		return "pv"
-	case snapshot.BuiltInGroup(gk.Group):
-		return strings.ToLower(gk.Kind)
-	case crd != nil && crd.Conversion != nil && len(t.Versions) > 1:
-		return t.Resource + "." + crd.StorageVersion + "." + t.Group
-	}
-	return t.CRDName()
-}
-
 // forEach adds a command for each of the first few objects.
 func (p *Pass) forEach(advice phrase.Advice, objects []*Object, verb string, more ...string) phrase.Advice {
 	for _, o := range objects[:min(len(objects), mostCommands)] {
-		advice = advice.Run(p.kubectl(verb, o, more...)...)
+		advice = advice.Run(p.Graph.Kubectl(verb, o, more...)...)
 	}
 	if rest := len(objects) - mostCommands; rest > 0 {
 		advice = advice.Say("Do the same for the other %d (-o wide lists them).", rest)

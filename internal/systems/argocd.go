@@ -104,6 +104,7 @@ func argoCD() System {
 }
 
 func teachApplications(g *links.Graph) {
+	g.KnowApplier([]string{"argocd-controller", "argocd-application-controller"}, []string{argoTrackingID, "argocd.argoproj.io/instance"})
 	g.KnowServerOf(argoKind("ApplicationSet"), argoFinalizer, "argocd-applicationset-controller", "applicationset-controller")
 	for _, finalizer := range []string{argoFinalizer, argoFinalizer + "/foreground", argoFinalizer + "/background"} {
 		g.KnowServer(finalizer, "argocd-application-controller", "application-controller")

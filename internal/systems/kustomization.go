@@ -86,6 +86,7 @@ func fluxKustomize() System {
 			Everywhere:  []snapshot.GroupKind{kustomizationKind()},
 		},
 		Teach: func(g *links.Graph) {
+			g.KnowApplier([]string{"kustomize-controller"}, []string{kustomizeGroup + "/name"})
 			g.KnowServerOf(kustomizationKind(), fluxFinalizer, "kustomize-controller")
 			for _, o := range g.OfKind(kustomizationKind()) {
 				k, _ := fieldsOf[kustomization](o)
