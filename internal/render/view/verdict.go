@@ -77,17 +77,31 @@ func (v *View) remainder(fates map[report.Fate]int) string {
 			parts = append(parts, text.Number(n)+" "+many)
 		}
 	}
+	doubtful := fates[report.Uncertain]
 	if v.report.Command == report.CommandLeftovers {
 		add(fates[report.Stuck], "is stuck in Terminating now", "are stuck in Terminating now")
 	} else {
+		likelyGone := v.likelyDeleted()
+		doubtful -= likelyGone
+		add(likelyGone, "more would likely be deleted", "more would likely be deleted")
 		add(fates[report.Stuck], "would hang in Terminating", "would hang in Terminating")
 		add(fates[report.Kept], "would be left behind", "would be left behind")
 	}
-	add(fates[report.Uncertain], "is uncertain", "are uncertain")
+	add(doubtful, "is uncertain", "are uncertain")
 	if len(parts) == 0 {
 		return ""
 	}
 	return text.List(parts, len(parts)) + "."
+}
+
+func (v *View) likelyDeleted() int {
+	count := 0
+	for _, n := range v.nodes {
+		if n.Fate == report.Uncertain && n.Likely == report.Deleted {
+			count++
+		}
+	}
+	return count
 }
 
 // losses counts what cannot be brought back.
