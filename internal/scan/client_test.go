@@ -33,7 +33,7 @@ func TestOnlyGETLeavesTheProcess(t *testing.T) {
 			t.Fatal(err)
 		}
 		if response, err := client.http.Do(request); err == nil {
-			response.Body.Close()
+			_ = response.Body.Close()
 		}
 	}
 	if seen := proxy.requests(); len(seen) != 1 || seen[0].Method != http.MethodGet {

@@ -97,7 +97,7 @@ func answer(code int, body string, header ...string) fault {
 			w.Header().Set(pair[0], pair[1])
 		}
 		w.WriteHeader(code)
-		_, _ = w.Write([]byte(body))
+		_, _ = w.Write([]byte(body)) //nolint:gosec // The test server's answer, for the scanner.
 	}
 }
 
@@ -117,11 +117,11 @@ func halfThen(handle fault) fault {
 	}
 }
 
-// inPagesOf makes the real server page a short list.
-func inPagesOf(size string, handle fault) fault {
+// inPagesOfThree makes the real server page a short list.
+func inPagesOfThree(handle fault) fault {
 	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		query := r.URL.Query()
-		query.Set("limit", size)
+		query.Set("limit", "3")
 		r.URL.RawQuery = query.Encode()
 		if query.Has("continue") && handle != nil {
 			handle(w, r, server)

@@ -59,7 +59,7 @@ func TestTheReportIsThatOfReadingEverything(t *testing.T) {
 			for i, options := range []report.Options{{}, {HelmVersion: "4.3", Cascade: report.Orphan, NoHooks: true}} {
 				request := audit.Request{Releases: []snapshot.ReleaseKey{{Namespace: release, Name: release}}, Options: options}
 				got, want := mustAudit(t, least, request), mustAudit(t, everything, request)
-				if i == 0 && !slices.ContainsFunc(want.Findings, func(f report.Finding) bool { return string(f.Rule) == rule }) {
+				if i == 0 && !slices.ContainsFunc(want.Findings, func(f report.Finding) bool { return f.Rule == rule }) {
 					t.Errorf("no %s among %+v", rule, want.Findings)
 				}
 				if diff := cmp.Diff(want, got); diff != "" {
