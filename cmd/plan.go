@@ -52,7 +52,7 @@ none: the command says why and what to do first, and exits 2.`,
   audit plan db -n shop --purge --erase-data
 
   # Move an operator while its instances run on
-  audit plan broker-operator -n old --move-to new --chart ./broker-operator`,
+  audit plan operator -n old --move-to new --chart ./operator`,
 	}
 	p := &planning{app: a, format: planScript}
 	formats := []string{planScript, planJSON}

@@ -28,7 +28,7 @@ func TestInstall(t *testing.T) {
 
 func testGoInstall(t *testing.T, shell testcluster.Shell, url string) {
 	checkout, bin := clone(t, url), t.TempDir()
-	run(t, checkout, []string{"GOBIN=" + bin}, "go", "install", ".")
+	run(t, checkout, []string{"GOBIN=" + bin, "GOFLAGS=-buildvcs=auto"}, "go", "install", ".")
 	if err := os.RemoveAll(checkout); err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,1 @@
+password: PLANTED-default-value
