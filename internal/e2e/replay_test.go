@@ -16,6 +16,7 @@ import (
 
 	"github.com/audit/audit/cmd"
 	"github.com/audit/audit/internal/audit"
+	"github.com/audit/audit/internal/chart"
 	"github.com/audit/audit/internal/render"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/rules"
@@ -110,7 +111,7 @@ func TestScenariosNameRealRules(t *testing.T) {
 
 func predict(t *testing.T, snap *snapshot.Snapshot, request audit.Request) *report.Report {
 	t.Helper()
-	r, err := audit.Run(snap, request)
+	r, err := audit.Run(chart.AfterUpgrade(snap), request)
 	must(t, err)
 	return r
 }

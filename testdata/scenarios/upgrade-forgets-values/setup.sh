@@ -1,0 +1,2 @@
+. ../_shared/ledger.sh
+ledger --set archive=true,replicas=1

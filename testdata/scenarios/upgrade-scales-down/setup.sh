@@ -1,0 +1,2 @@
+. ../_shared/ledger.sh
+ledger --set whenScaled=Delete,replicas=3
