@@ -78,6 +78,10 @@ func (r *reporter) prepare(command *cobra.Command, files ...string) error {
 			return usagef("--why: %w", err)
 		}
 	}
+	return r.checkOutputs(command, files...)
+}
+
+func (r *reporter) checkOutputs(command *cobra.Command, files ...string) error {
 	for _, output := range r.app.settings.Outputs {
 		format := render.Format(output.Format)
 		if output.File != "" {

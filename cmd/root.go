@@ -30,6 +30,8 @@ func (a *app) commands() []*cobra.Command {
 		a.uninstallCommand(),
 		a.deleteCommand(),
 		a.planCommand(),
+		a.verifyCommand(),
+		a.leftoversCommand(),
 		a.chartCommand(),
 		a.explainCommand(),
 		a.completionCommand(),

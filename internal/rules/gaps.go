@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
@@ -15,8 +14,8 @@ func (p *Pass) Weigh(gap snapshot.Gap) report.Severity {
 	case gap.Reason == snapshot.GapCorrupt:
 		// Helm skips such a record too, so the fates hold. What only that revision made is unknown.
 		return report.Warning
-	case strings.HasSuffix(gap.Group, "metrics.k8s.io"):
-		return "" // Nothing is stored there.
+	case gap.HoldsNothing():
+		return ""
 	case p.sweeps(gap), p.lists(gap):
 		return report.Critical
 	}

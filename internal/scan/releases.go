@@ -40,9 +40,24 @@ func (r *run) loadReleases(ctx context.Context, reader extract.Reader) ([]*snaps
 	return slices.DeleteFunc(releases, func(loaded *snapshot.Release) bool { return loaded == nil }), cmp.Or(failures...)
 }
 
-func (r *run) everyRelease() bool { return r.request.All || r.request.AllNamespaces }
+func (r *run) everyRelease() bool {
+	return r.request.All || r.request.AllNamespaces || r.request.ReadableReleases
+}
+
+// readableKeys falls back from the cluster to the namespace, and then to none. The later lists record the gap.
+func (r *run) readableKeys(ctx context.Context) []snapshot.ReleaseKey {
+	for _, namespace := range []string{"", r.request.Namespace} {
+		if keys, err := findReleases(ctx, r.session, r.request.Store, snapshot.ReleaseKey{Namespace: namespace}); err == nil {
+			return keys
+		}
+	}
+	return nil
+}
 
 func (r *run) releaseKeys(ctx context.Context) ([]snapshot.ReleaseKey, error) {
+	if r.request.ReadableReleases {
+		return r.readableKeys(ctx), nil
+	}
 	namespace := r.request.Namespace
 	if r.everyRelease() {
 		if r.request.AllNamespaces {

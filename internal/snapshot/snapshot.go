@@ -6,6 +6,7 @@ package snapshot
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -96,6 +97,9 @@ type Gap struct {
 	// Message is one line, and holds nothing of any object's content.
 	Message string `json:"message"`
 }
+
+// HoldsNothing reports whether the gap is in a metrics API, where nothing is stored.
+func (g Gap) HoldsNothing() bool { return strings.HasSuffix(g.Group, "metrics.k8s.io") }
 
 // CoversNamespace reports whether the gap extends to a namespace; "" stands for cluster scope.
 func (g Gap) CoversNamespace(namespace string) bool {

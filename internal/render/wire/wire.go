@@ -43,6 +43,13 @@ func Overview(w io.Writer, o *report.Overview, syntax Syntax) error {
 	return stream(w, syntax, head, "reports", parts)
 }
 
+// Verification writes v.
+func Verification(w io.Writer, v *report.Verification, syntax Syntax) error {
+	head := *v
+	head.Objects = []report.Check{}
+	return stream(w, syntax, head, "objects", slices.Collect(slices.Chunk(v.Objects, 1000)))
+}
+
 // withLists keeps the promise that lists are never null, without changing r.
 func withLists(r *report.Report) *report.Report {
 	c := *r

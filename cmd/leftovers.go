@@ -1,0 +1,69 @@
+package cmd
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/leftovers"
+	"github.com/audit/audit/internal/scan"
+)
+
+type leftoverSearch struct {
+	app        *app
+	source     *source
+	reporter   *reporter
+	everywhere bool
+}
+
+func (a *app) leftoversCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "leftovers [RELEASE]",
+		Short: "Find what past uninstalls have left behind",
+		Long: `Finds what releases that no longer exist have left: their objects, claims and
+released volumes, dead webhooks, and what hangs without a controller. Each comes
+with its evidence. Nothing is changed.
+
+Without -n it looks at the releases of all namespaces.`,
+		Example: `  # What did this uninstall leave?
+  audit leftovers karmada -n karmada-system
+
+  # What have all past uninstalls left?
+  audit leftovers`,
+	}
+	l := &leftoverSearch{app: a}
+	addFlags(command, "Release", func(flags *pflag.FlagSet) {
+		flags.BoolVarP(&l.everywhere, "all-namespaces", "A", false, "look at all namespaces, whatever -n says")
+	})
+	l.reporter, l.source = a.addReporter(command), a.addSource(command)
+	command.Args, command.RunE, command.ValidArgsFunction = atMost(1), l.run, cobra.NoFileCompletions
+	return command
+}
+
+func (l *leftoverSearch) run(command *cobra.Command, names []string) (err error) {
+	ctx := command.Context()
+	if err := cmp.Or(checkReleaseNames(names), l.reporter.prepare(command, l.source.files()...)); err != nil {
+		return err
+	}
+	request := scan.Request{Everything: true, ReadableReleases: true}
+	if request.Store, err = l.source.store(); err != nil {
+		return err
+	}
+	from, err := l.source.read(ctx, request)
+	if err != nil {
+		return err
+	}
+	var question leftovers.Request
+	if len(names) > 0 {
+		question.Release = names[0]
+	}
+	if !l.everywhere && (command.Flags().Changed("namespace") || l.app.env["HELM_NAMESPACE"] != "") {
+		question.Namespace = from.namespace
+	}
+	result, err := leftovers.Find(from.snapshot, question)
+	if err != nil {
+		return err
+	}
+	return l.reporter.report(ctx, result, from)
+}

@@ -1,0 +1,154 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/audit/audit/internal/gate"
+	"github.com/audit/audit/internal/phrase"
+	"github.com/audit/audit/internal/render"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/suggest"
+	"github.com/audit/audit/internal/verify"
+)
+
+const (
+	pollInterval = time.Second
+	// settledFor is longer than the 5 s for which the namespace controller sits still before it begins.
+	settledFor = 7 * time.Second
+)
+
+type verification struct {
+	app         *app
+	cluster     *clusterFlags
+	wait, clean bool
+	timeout     time.Duration
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "verify REPORT",
+		Short: "Hold a saved report against the cluster afterwards",
+		Long: `Says what went as a saved report predicted, what did not, and what still hangs.
+REPORT is the JSON of "uninstall" or "delete"; "-" is standard input.
+
+It exits 2 on a difference, and with --clean on any leftover too.`,
+		Example: `  # Prove in CI that a chart uninstalls cleanly
+  audit uninstall web -n shop -o json=report.json
+  helm uninstall web -n shop
+  audit verify report.json --wait --clean`,
+	}
+	v := &verification{app: a}
+	addFlags(command, gateSection, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&v.wait, "wait", false, "let the cluster settle first")
+		flags.DurationVar(&v.timeout, "timeout", 2*time.Minute, "wait for at most this `TIME`")
+		flags.BoolVar(&v.clean, "clean", false, "exit 2 on any leftover, be it a predicted one")
+		flags.Bool("allow-incomplete", false, "don't exit 3 on what could not be read")
+	})
+	addFlags(command, outputSection, func(flags *pflag.FlagSet) {
+		flags.StringArrayP("output", "o", nil, "write `FORMAT[=FILE]` (repeatable): "+suggest.List(render.VerificationFormats()))
+	})
+	completeFlag(command, "output", oneOf(render.VerificationFormats()))
+	addColourFlag(command)
+	addConfigFlag(command)
+	v.cluster = a.addClusterFlags(command)
+	command.Args, command.RunE = atMost(1), v.run
+	return command
+}
+
+func (v *verification) run(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usagef("name the report's file")
+	}
+	out := &reporter{app: v.app}
+	if err := v.prepare(command, out, args[0]); err != nil {
+		return err
+	}
+	saved, err := readInput(v.app, "report", args[0], report.Read)
+	if err != nil {
+		return err
+	}
+	result, err := v.observe(command.Context(), saved)
+	if err != nil {
+		return err
+	}
+	write := func(w io.Writer, format render.Format, options render.Options) error {
+		return render.Verification(w, result, format, options)
+	}
+	if err := out.write(command.Context(), write, write); err != nil {
+		return err
+	}
+	return exitWith(v.judge(result))
+}
+
+func (v *verification) prepare(command *cobra.Command, out *reporter, input string) error {
+	if err := v.app.configure(command); err != nil {
+		return err
+	}
+	// The outputs of the configuration are for reports, and one of them may be the very file to verify.
+	if !command.Flags().Changed("output") {
+		v.app.settings.Outputs = nil
+	}
+	for _, output := range v.app.settings.Outputs {
+		if !slices.Contains(render.VerificationFormats(), render.Format(output.Format)) {
+			return usagef("verify writes %s, not %s", suggest.List(render.VerificationFormats()), output.Format)
+		}
+	}
+	return out.checkOutputs(command, input, v.cluster.kubeconfig)
+}
+
+// observe compares once; or with --wait, until all has been well and unchanged for a while, or time is up.
+func (v *verification) observe(ctx context.Context, saved *report.Report) (*report.Verification, error) {
+	wanted, err := verify.Wanted(saved)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := v.cluster.connect(nil)
+	if err != nil {
+		return nil, err
+	}
+	deadline := time.After(v.timeout)
+	var last []report.Check
+	var unchanged time.Duration
+	for waiting := v.wait; ; unchanged += pollInterval {
+		now, err := cluster.scanner.Recheck(ctx, wanted)
+		if err != nil {
+			return nil, err
+		}
+		result, err := verify.Compare(saved, now)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.EqualFunc(last, result.Objects, func(a, b report.Check) bool { return a.Actual == b.Actual && a.Recreated == b.Recreated }) {
+			last, unchanged = result.Objects, 0
+		}
+		if !waiting || unchanged >= settledFor && v.judge(result).Code != gate.ExitFindings {
+			return result, nil
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-deadline:
+			waiting = false
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (v *verification) judge(result *report.Verification) gate.Verdict {
+	switch s := result.Summary; {
+	case s.Differences > 0:
+		return gate.Verdict{Code: gate.ExitFindings, Reason: phrase.Count(s.Differences, "object") + " did not end as predicted"}
+	case v.clean && s.Leftovers > 0:
+		return gate.Verdict{Code: gate.ExitFindings, Reason: "--clean allows no leftovers, and found " + phrase.Count(s.Leftovers, "object")}
+	case !result.Complete && !v.app.settings.Gate.AllowIncomplete:
+		return gate.Verdict{Code: gate.ExitIncomplete, Reason: fmt.Sprintf("%s could not be read", phrase.Count(s.Unknown, "object"))}
+	}
+	return gate.Verdict{Code: gate.ExitOK}
+}

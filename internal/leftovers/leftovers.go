@@ -1,0 +1,195 @@
+// Package leftovers finds what past uninstalls have left, when no report was saved beforehand.
+package leftovers
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/systems"
+)
+
+type object = snapshot.Object
+
+// Request narrows the search to the releases of one name, of one namespace, or both.
+type Request struct {
+	Release, Namespace string
+}
+
+// leftover is one object with what ties it to a release that is gone.
+type leftover struct {
+	reason   report.Reason
+	evidence report.Evidence
+	// release has no name where the object is plainly left over, but nothing says of which release.
+	release snapshot.ReleaseKey
+	by      *object
+}
+
+type finder struct {
+	g       *links.Graph
+	request Request
+	*ledger
+	found map[*object]leftover
+	// dead are the calls to Services that do not exist, and holds what keeps each stuck object.
+	dead  []links.Callback
+	holds map[*object][]report.Hold
+}
+
+// Find searches a snapshot of the whole cluster.
+func Find(s *snapshot.Snapshot, request Request) (*report.Report, error) {
+	g := links.New(s)
+	systems.Teach(systems.All(), g)
+	f := &finder{g: g, request: request, ledger: newLedger(g), found: map[*object]leftover{}, holds: map[*object][]report.Hold{}}
+	key := snapshot.ReleaseKey{Namespace: request.Namespace, Name: request.Release}
+	if f.living[key] {
+		return nil, fmt.Errorf("release %s is still installed: for what it would leave, run \"uninstall %s -n %s\"", key, key.Name, key.Namespace)
+	}
+	f.findMarked()
+	f.findHistory()
+	f.findHooks()
+	f.findDeadCallbacks()
+	f.findStuck()
+	f.findOwned()
+	f.findClaims()
+	f.findVolumes()
+	return f.report(), nil
+}
+
+// add lists an object, unless it is out of scope, listed already, or looked after by somebody.
+func (f *finder) add(o *object, l leftover) bool {
+	_, listed := f.found[o]
+	asked := (f.request.Namespace == "" || l.release.Namespace == f.request.Namespace) &&
+		(f.request.Release == "" || l.release.Name == f.request.Release || l.release.Name == "" && f.request.Namespace != "")
+	if o == nil || listed || !asked || f.tended(o) {
+		return false
+	}
+	if key, marked := o.MarkedFor(); marked && f.request.Release != "" && key.Name != f.request.Release {
+		return false
+	}
+	f.found[o] = l
+	return true
+}
+
+// follow lists an object that is tied in by a listed one.
+func (f *finder) follow(o, by *object, reason report.Reason, text string) bool {
+	above := f.found[by]
+	return f.add(o, leftover{reason: reason, evidence: report.Evidence{Grade: above.evidence.Grade, Text: text}, release: above.release, by: by})
+}
+
+func graded(grade report.Grade, format string, args ...any) report.Evidence {
+	return report.Evidence{Grade: grade, Text: fmt.Sprintf(format, args...)}
+}
+
+func (f *finder) findMarked() {
+	for _, o := range f.g.Objects() {
+		// Controllers copy annotations to what they own.
+		key, marked := o.MarkedFor()
+		if !marked || len(o.Owners) > 0 || !f.gone(key) {
+			continue
+		}
+		l := leftover{reason: report.ReasonDropped, release: key, evidence: graded(f.certainty(), "marked for release %s, which is gone", key)}
+		if _, kept := o.Annotations[snapshot.ResourcePolicyAnnotation]; kept {
+			l.reason, l.evidence.Text = report.ReasonKeepPolicy, l.evidence.Text+"; helm.sh/resource-policy kept it"
+		}
+		f.add(o, l)
+	}
+}
+
+// findHistory uses the records that --keep-history left, which still tell of hooks and crds/.
+func (f *finder) findHistory() {
+	for _, o := range f.records {
+		if key, _ := o.RecordOf(); !f.living[key] {
+			f.add(o, leftover{reason: report.ReasonRecord, release: key, evidence: graded(report.Proven, "kept history of release %s", key)})
+		}
+	}
+	for _, r := range f.g.Snapshot.Releases {
+		if f.living[r.ReleaseKey] {
+			continue
+		}
+		for o, origin := range f.g.BelongingsOf(r).Origins {
+			if origin.Reason == report.ReasonHook || origin.Reason == report.ReasonCRDFolder || origin.Reason == report.ReasonDropped {
+				f.add(o, leftover{reason: origin.Reason, release: r.ReleaseKey, evidence: origin.Evidence})
+			}
+		}
+	}
+}
+
+// findHooks goes by labels and namespace, since Helm puts no marks on a hook's object.
+func (f *finder) findHooks() {
+	var clusterWide []*object
+	for _, o := range f.g.Objects() {
+		if o.Annotations[snapshot.HookAnnotation] == "" || len(o.Owners) > 0 || !links.WrittenByHelm(o) {
+			continue
+		}
+		if o.Namespace == "" {
+			clusterWide = append(clusterWide, o)
+		} else {
+			f.addHook(o, o.Namespace)
+		}
+	}
+	// A binding belongs where its account does, and a role where its binding does.
+	for _, o := range clusterWide {
+		if binding := o.Spec().Binding; binding != nil {
+			for _, subject := range binding.Subjects {
+				if account, isAccount := links.AccountOf(o, subject); isAccount && f.addHook(o, account.Namespace) {
+					role := f.g.Find(snapshot.ClusterRoleKind.Named("", binding.RoleName))
+					if slices.Contains(clusterWide, role) {
+						f.addHook(role, account.Namespace)
+					}
+				}
+			}
+		}
+	}
+	for _, o := range clusterWide {
+		if name := instanceOf(o); name != "" && name == f.request.Release {
+			f.addHook(o, f.request.Namespace)
+		} else {
+			f.addHook(o, "")
+		}
+	}
+}
+
+func (f *finder) addHook(o *object, namespace string) bool {
+	key := snapshot.ReleaseKey{Namespace: namespace, Name: instanceOf(o)}
+	evidence := graded(report.Likely, "made by a Helm hook, and labelled for release %s, which is gone", key.Name)
+	if key.Name == "" {
+		evidence.Text = "made by a Helm hook that no installed release has"
+	}
+	// An installed release whose record was not decoded may have made it.
+	return f.gone(key) && !f.undecoded(key.Name) && f.add(o, leftover{reason: report.ReasonHook, release: key, evidence: evidence})
+}
+
+// instanceOf is the release that an object's labels name, by the charts' conventions.
+func instanceOf(o *object) string {
+	if name := o.Labels["app.kubernetes.io/instance"]; name != "" {
+		return name
+	}
+	return o.Labels["release"]
+}
+
+func (f *finder) findDeadCallbacks() {
+	for _, c := range f.g.Callbacks() {
+		if !f.g.Missing(c.Service) {
+			continue
+		}
+		f.add(c.From, leftover{
+			reason: report.ReasonRuntime, release: snapshot.ReleaseKey{Namespace: c.Service.Namespace},
+			evidence: graded(report.Proven, "calls Service %s, which does not exist", c.Service.Path()),
+		})
+		if _, listed := f.found[c.From]; listed {
+			f.dead = append(f.dead, c)
+		}
+	}
+}
+
+func (f *finder) findOwned() {
+	for queue := links.SortedKeys(f.found); len(queue) > 0; queue = queue[1:] {
+		for _, dependent := range f.g.Dependents(queue[0]) {
+			if f.follow(dependent, queue[0], report.ReasonOwned, "owned by "+queue[0].String()) {
+				queue = append(queue, dependent)
+			}
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package leftovers
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// findStuck finds what is terminating with a finalizer that no running workload serves.
+func (f *finder) findStuck() {
+	if slices.ContainsFunc(f.g.Snapshot.Gaps, func(gap snapshot.Gap) bool {
+		return gap.Group == snapshot.RoleKind.Group || gap.Group == snapshot.DeploymentKind.Group
+	}) {
+		return // Its controller may be among what could not be read.
+	}
+	for _, o := range f.g.Objects() {
+		if !o.Terminating() {
+			continue
+		}
+		for _, finalizer := range o.Finalizers {
+			if f.unserved(o, finalizer) {
+				f.holds[o] = append(f.holds[o], report.Hold{Finalizer: finalizer, Why: "no running workload serves it"})
+			}
+		}
+		if len(f.holds[o]) == 0 {
+			continue
+		}
+		for _, ahead := range []*object{f.g.CRDOf(o.GroupKind), f.g.Namespace(o.Namespace)} {
+			if _, listed := f.found[ahead]; listed {
+				f.follow(o, ahead, report.ReasonAlreadyTerminated, "hangs, and holds "+ahead.String())
+			}
+		}
+		f.add(o, leftover{
+			reason: report.ReasonAlreadyTerminated, release: snapshot.ReleaseKey{Namespace: o.Namespace},
+			evidence: graded(report.Likely, "terminating, and no running workload serves its finalizer"),
+		})
+	}
+}
+
+func (f *finder) unserved(o *object, finalizer string) bool {
+	if links.ControlPlaneFinalizer(finalizer) || f.g.Duty(o, finalizer).Agent != "" {
+		return false
+	}
+	servers := f.g.ServersOf(o, finalizer)
+	return !servers.Outside && !slices.ContainsFunc(servers.Controllers, func(c links.Controller) bool {
+		details := c.Workload.Spec().Workload
+		return details == nil || details.Replicas > 0
+	})
+}

@@ -1,0 +1,32 @@
+package render
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/audit/audit/internal/render/view"
+	"github.com/audit/audit/internal/render/wire"
+	"github.com/audit/audit/internal/report"
+)
+
+// VerificationFormats lists the formats that Verification writes.
+func VerificationFormats() []Format { return []Format{Table, Wide, JSON, YAML} }
+
+// Verification writes v.
+func Verification(w io.Writer, v *report.Verification, format Format, options Options) error {
+	switch format {
+	case Table, Wide:
+		limits := view.Brief()
+		if format == Wide {
+			limits = view.Everything()
+		}
+		p := options.printer(w, format)
+		p.Page(view.Verification(v, limits))
+		return p.Flush()
+	case JSON:
+		return wire.Verification(w, v, wire.JSON)
+	case YAML:
+		return wire.Verification(w, v, wire.YAML)
+	}
+	return fmt.Errorf("a verification cannot be written as %s", format)
+}

@@ -1,0 +1,93 @@
+package view
+
+import (
+	"strings"
+
+	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/report"
+)
+
+// Verification lays out what became of a report's objects: the differences first.
+func Verification(v *report.Verification, limits Limits) Page {
+	asked := New(&report.Report{Releases: v.Releases, Targets: v.Targets, Gaps: v.Gaps})
+	page := Page{Heading: text.Clean("Verification of " + Subject(asked.report) + " on " + v.Cluster.Context), Gaps: asked.gaps(limits)}
+	s, all := v.Summary, text.Count(len(v.Objects), "object")
+	switch {
+	case s.Differences > 0:
+		page.Verdict = []Line{toned(Danger, text.Number(s.Differences)+" of "+all+" did not end as predicted.")}
+	case s.Unknown > 0:
+		page.Verdict = []Line{plain(text.Number(s.AsPredicted) + " of " + all + " ended as predicted.")}
+	default:
+		page.Verdict = []Line{toned(Good, "Everything ended as predicted ("+all+").")}
+	}
+	if s.Unknown > 0 {
+		page.Verdict = append(page.Verdict, toned(Danger, "The check is INCOMPLETE: "+text.Count(s.Unknown, "object")+" could not be read."))
+	}
+	if s.Stuck+s.Leftovers > 0 {
+		page.Verdict = append(page.Verdict, toned(Caution, "Left behind: "+text.Number(s.Leftovers)+". Still terminating: "+text.Number(s.Stuck)+"."))
+	}
+
+	sections := []Table{
+		{Title: "NOT AS PREDICTED", Tone: Danger}, {Title: "STILL HANGING", Tone: Danger}, {Title: "WAS UNCERTAIN"},
+		{Title: "LEFT BEHIND", Tone: Caution}, {Title: "NOT READ"}, {Title: "AS PREDICTED"},
+	}
+	counts := make([]int, len(sections))
+	for _, check := range pointers(v.Objects) {
+		i := sectionOf(check)
+		if counts[i]++; counts[i] <= limits.Rows {
+			name := check.Kind + " " + strings.TrimPrefix(check.Namespace+"/"+check.Name, "/")
+			sections[i].Rows = append(sections[i].Rows, []Line{plain(name), plain(outcomeOf(check))})
+		}
+	}
+	const alwaysShown = 4
+	for i, table := range sections {
+		if counts[i] == 0 || limits.Fold && i >= alwaysShown {
+			continue
+		}
+		table.Title, table.Columns = titled(table.Title, counts[i]), []string{"OBJECT", "NOW"}
+		if rest := counts[i] - len(table.Rows); rest > 0 {
+			table.More = "and " + text.Number(rest) + " more; -o wide lists them"
+		}
+		page.Tables = append(page.Tables, table)
+	}
+	for _, note := range v.Notes[:min(len(v.Notes), limits.Rows)] {
+		page.Notes = append(page.Notes, text.Clean(note))
+	}
+	return page
+}
+
+// sectionOf is an index into the sections of a verification.
+func sectionOf(check *report.Check) int {
+	for i, belongs := range []bool{
+		check.Differs, check.Actual == report.Stuck, check.Predicted == report.Uncertain && check.Actual != report.Unknown,
+		check.Leftover, check.Actual == report.Unknown, true,
+	} {
+		if belongs {
+			return i
+		}
+	}
+	return 0
+}
+
+func outcomeOf(check *report.Check) string {
+	now := string(check.Actual)
+	switch {
+	case check.Recreated:
+		now = "deleted, but made again"
+	case check.Actual == report.Kept:
+		now = "still there"
+	case check.Actual == report.Stuck && len(check.Finalizers) > 0:
+		now = "terminating, held by " + strings.Join(check.Finalizers, ", ")
+	case check.Actual == report.Stuck:
+		now = "terminating"
+	}
+	switch {
+	case check.Differs:
+		return now + "; predicted: " + string(check.Predicted)
+	case check.Predicted == report.Uncertain:
+		return now + "; likely was: " + string(check.Likely)
+	case check.Why != "" && check.Actual != report.Deleted:
+		return now + ": " + check.Why
+	}
+	return now
+}

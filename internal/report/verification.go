@@ -1,0 +1,60 @@
+package report
+
+import "time"
+
+// Verification is a saved report held against the cluster after the deletion.
+type Verification struct {
+	SchemaVersion int `json:"schemaVersion"`
+	// Command is always "verify".
+	Command  Command   `json:"command"`
+	TakenAt  time.Time `json:"takenAt,omitzero"`
+	Cluster  Cluster   `json:"cluster"`
+	Releases []Release `json:"releases"`
+	Targets  []string  `json:"targets,omitempty"`
+	// Complete is false if the state of any object could not be read.
+	Complete bool                `json:"complete"`
+	Gaps     []Gap               `json:"gaps"`
+	Summary  VerificationSummary `json:"summary"`
+	// Objects has an entry for each object of the report, in its order.
+	Objects []Check `json:"objects"`
+	// Notes say what cannot be seen from the API.
+	Notes []string `json:"notes"`
+}
+
+// CommandVerify is the Command of a Verification.
+const CommandVerify Command = "verify"
+
+// Unknown is the state of an object that could not be read.
+const Unknown Fate = "unknown"
+
+// Check is what became of one object.
+type Check struct {
+	UID        string `json:"uid,omitempty"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+	Predicted  Fate   `json:"predicted"`
+	Likely     Fate   `json:"likely,omitempty"`
+	// Actual is deleted, stuck (terminating now), kept or unknown.
+	Actual Fate `json:"actual"`
+	// Differs is true if that is not what the report said. An uncertain object differs in no case.
+	Differs bool `json:"differs"`
+	// Recreated is true if the object went, and another of its name stands in its place unforeseen.
+	Recreated bool `json:"recreated,omitempty"`
+	// Leftover is true if it is still there, and came with the release or was to go.
+	Leftover bool `json:"leftover"`
+	// Finalizers are those that hold a stuck object now.
+	Finalizers []string `json:"finalizers,omitempty"`
+	// Why is the report's reason for an object that it expected to stay or hang.
+	Why string `json:"why,omitempty"`
+}
+
+// VerificationSummary counts the checks. AsPredicted, Differences and Unknown add up to all of them.
+type VerificationSummary struct {
+	AsPredicted int `json:"asPredicted"`
+	Differences int `json:"differences"`
+	Unknown     int `json:"unknown"`
+	Stuck       int `json:"stuck"`
+	Leftovers   int `json:"leftovers"`
+}
