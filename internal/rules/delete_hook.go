@@ -61,7 +61,10 @@ func describeRun(run simulate.HookRun) Finding {
 	note := func(what string, objects []*Object) {
 		objects = slices.Clone(objects)
 		links.Sort(objects)
-		for _, g := range groupBy(slices.Compact(objects), func(o *Object) snapshot.GroupKind { return o.GroupKind }) {
+		// What it deletes away from home is the greater surprise.
+		away := filter(objects, func(o *Object) bool { return o.Namespace != run.Object.Namespace })
+		home := filter(objects, func(o *Object) bool { return o.Namespace == run.Object.Namespace })
+		for _, g := range groupBy(slices.Compact(append(away, home...)), func(o *Object) snapshot.ID { return o.Named(o.Namespace, "") }) {
 			f.Details = append(f.Details, fmt.Sprintf("%s %s %s", what, g.key.Kind, phrase.List(lines(g.items, (*Object).Path), 3)))
 		}
 	}
