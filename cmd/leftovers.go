@@ -41,16 +41,12 @@ Without -n it looks at the releases of all namespaces.`,
 	return command
 }
 
-func (l *leftoverSearch) run(command *cobra.Command, names []string) (err error) {
+func (l *leftoverSearch) run(command *cobra.Command, names []string) error {
 	ctx := command.Context()
 	if err := cmp.Or(checkReleaseNames(names), l.reporter.prepare(command, l.source.files()...)); err != nil {
 		return err
 	}
-	request := scan.Request{Everything: true, ReadableReleases: true}
-	if request.Store, err = l.source.store(); err != nil {
-		return err
-	}
-	from, err := l.source.read(ctx, request)
+	from, err := l.source.read(ctx, scan.Request{Everything: true, ReadableReleases: true})
 	if err != nil {
 		return err
 	}

@@ -183,6 +183,7 @@ func (r *reporter) options(options render.Options) render.Options {
 	settings := r.app.settings
 	options.Rules, options.ToolVersion = rules.Docs(), r.app.version()
 	options.SourceRoot, options.SARIFFile = r.sourceRoot, settings.SARIFFile
+	options.AllowIncomplete = settings.Gate.AllowIncomplete
 	if settings.Gate.FailOn != gate.Never {
 		options.FailOn = settings.Gate.FailOn
 	}

@@ -135,6 +135,9 @@ func (l *listing) rootSource(o *snapshot.Object) string {
 		if source := l.source(o); source != "" {
 			return source
 		}
+		if l.Remains.Objects[o].By != nil && l.Remains.Objects[o].Release == nil {
+			break // What someone else's object leaves is no template's doing.
+		}
 	}
 	return ""
 }

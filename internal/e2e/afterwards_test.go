@@ -174,5 +174,4 @@ func checkLeftovers(t *testing.T, kubeconfig string) {
 	if diff := cmp.Diff(slices.Sorted(slices.Values(all)), slices.Sorted(slices.Values(names))); diff != "" {
 		t.Errorf("leftovers of the whole cluster (-want +got):\n%s", diff)
 	}
-	t.Log(auditAs(t, kubeconfig, 2, "leftovers"))
 }

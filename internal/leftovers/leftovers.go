@@ -89,9 +89,9 @@ func (f *finder) findMarked() {
 		if !marked || len(o.Owners) > 0 || !f.gone(key) {
 			continue
 		}
-		l := leftover{reason: report.ReasonDropped, release: key, evidence: graded(f.certainty(), "marked for release %s, which is gone", key)}
+		l := leftover{reason: report.ReasonDropped, release: key, evidence: graded(f.certainty(), "marked for the gone release %s", key)}
 		if _, kept := o.Annotations[snapshot.ResourcePolicyAnnotation]; kept {
-			l.reason, l.evidence.Text = report.ReasonKeepPolicy, l.evidence.Text+"; helm.sh/resource-policy kept it"
+			l.reason, l.evidence.Text = report.ReasonKeepPolicy, "kept by annotation from release "+key.String()
 		}
 		f.add(o, l)
 	}

@@ -20,36 +20,34 @@ func (r *Remains) addUnmanaged(releases []*snapshot.Release) {
 	if !slices.ContainsFunc(r.g.ServingWorkloads(), r.fates.Stops) {
 		return
 	}
-	abandoned := map[*Object]map[*Object]bool{} // By controller: each object, and whether it is finalized.
-	abandon := func(controller, o *Object, finalized bool) {
-		if abandoned[controller] == nil {
-			abandoned[controller] = map[*Object]bool{}
-		}
-		abandoned[controller][o] = abandoned[controller][o] || finalized
-	}
-	for _, crd := range r.g.OfKind(snapshot.CRDKind) {
-		if controller := r.departingOperator(crd, releases); controller != nil {
-			for _, instance := range r.g.Instances(crd) {
-				if !r.fates.Doomed(instance) {
-					abandon(controller, instance, false)
-				}
-			}
-		}
-	}
+	abandoned, finalized := map[*Object][]*Object{}, map[*Object]bool{}
+	// A finalizer tells the controller more surely than rights on the kind do.
 	for _, o := range r.g.Objects() {
 		for _, finalizer := range o.Finalizers {
 			if links.ControlPlaneFinalizer(finalizer) || r.fates.Doomed(o) || r.g.Duty(o, finalizer).Agent != "" {
 				continue
 			}
 			if servers := r.g.ServersOf(o, finalizer); !servers.Guessed && r.allStop(servers.Controllers) {
-				abandon(servers.Controllers[0].Workload, o, true)
+				controller := servers.Controllers[0].Workload
+				abandoned[controller], finalized[o] = append(abandoned[controller], o), true
+				break
+			}
+		}
+	}
+	for _, crd := range r.g.OfKind(snapshot.CRDKind) {
+		if controller := r.departingOperator(crd, releases); controller != nil {
+			for _, instance := range r.g.Instances(crd) {
+				if !r.fates.Doomed(instance) && !finalized[instance] {
+					abandoned[controller] = append(abandoned[controller], instance)
+				}
 			}
 		}
 	}
 	for _, controller := range links.SortedKeys(abandoned) {
-		u := Unmanaged{Controller: controller, Objects: links.SortedKeys(abandoned[controller])}
+		u := Unmanaged{Controller: controller, Objects: abandoned[controller]}
+		links.Sort(u.Objects)
 		for _, o := range u.Objects {
-			if abandoned[controller][o] {
+			if finalized[o] {
 				u.Finalized = append(u.Finalized, o)
 			}
 			r.add(o, Remain{Reason: report.ReasonLosesController, Evidence: proven("its controller, %s, goes", controller.Name)})

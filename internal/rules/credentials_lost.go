@@ -35,7 +35,11 @@ var (
 
 func checkCredentials(p *Pass) []Finding {
 	var findings []Finding
-	surviving := p.data(report.Survives, func(item storage.Item) bool { return item.Mounter != nil && p.Fates.Goes(item.Mounter) })
+	surviving := p.data(report.Survives, func(item storage.Item) bool {
+		// These engines read their password from the configuration at every start, and keep none with the data.
+		keepsNone := slices.Contains([]string{"redis", "valkey", "prometheus"}, item.Engine)
+		return item.Mounter != nil && p.Fates.Goes(item.Mounter) && !keepsNone
+	})
 	opens := map[*Object][]storage.Item{}
 	for _, g := range groupBy(surviving, func(item storage.Item) *Object { return item.Mounter }) {
 		for _, secret := range p.generatedSecrets(g.key) {

@@ -56,7 +56,7 @@ func describeRun(run simulate.HookRun) Finding {
 	if script := run.Hook.Script; script != nil && len(script.Programs) > 0 {
 		programs, unread = script.Programs, script.Unread
 	}
-	f.Message = fmt.Sprintf("The %s hook %s %s runs %s as ServiceAccount %s, which %s.",
+	f.Message = fmt.Sprintf("The %s hook %s %s runs %s. Its ServiceAccount, %s, %s.",
 		run.Event, run.Object.Kind, run.Object.Name, phrase.List(programs, 4), links.Account(run.Object).Name, rightsOf(run.Grants))
 	note := func(what string, objects []*Object) {
 		objects = slices.Clone(objects)
@@ -97,7 +97,7 @@ func rightsOf(grants []links.Grant) string {
 		}
 	}
 	if len(parts) == 0 {
-		return "may delete nothing"
+		return "has no right to delete anything"
 	}
 	return "may delete " + strings.Join(parts, ", and ")
 }
@@ -110,6 +110,7 @@ func deletable(rules []snapshot.Rule) []string {
 		}
 		for _, resource := range rule.Resources {
 			switch {
+			case strings.Contains(resource, "/"): // No subresource can be deleted.
 			case resource != "*":
 				resources = append(resources, resource)
 			case slices.Contains(rule.Groups, "*"):

@@ -86,7 +86,7 @@ func checkRefusedInstall(p *Pass) []Finding {
 		return nil
 	}
 	f.Subject, f.Message = f.Objects[0], "Helm may refuse a reinstall, since objects of the chart will exist already."
-	f.Remedy = phrase.Advice{}.Say("Before you reinstall, delete those that nobody else uses, or install with --take-ownership to adopt them.")
+	f.Remedy = phrase.Advice{}.Say("Before you reinstall, delete those that nobody else uses. --take-ownership adopts the others, but no hook's object.")
 	return []Finding{f}
 }
 
@@ -125,8 +125,8 @@ func checkPendingDeletions(p *Pass) []Finding {
 	n := len(objects)
 	return []Finding{{
 		Subject: objects[0], Objects: objects, Details: lines(objects, name),
-		Message: fmt.Sprintf("A reinstall does not rescue what hangs. %s as soon as %s freed, even from under the new release:",
-			phrase.Pick(n, "This goes", "These go"), phrase.Pick(n, "it is", "they are")),
+		Message: fmt.Sprintf("A reinstall does not undo a pending deletion. It may finish %s, and the new release then lacks %s:",
+			phrase.Pick(n, "this one", "these"), phrase.Pick(n, "it", "them")),
 		Remedy: phrase.Advice{}.Say("Let the deletions finish before you reinstall, and back up what you need before you uninstall."),
 	}}
 }

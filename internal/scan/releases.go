@@ -21,10 +21,17 @@ const parallelLoads = 4
 
 // loadReleases keeps the order of the request, which is the order in which Helm would uninstall.
 func (r *run) loadReleases(ctx context.Context, reader extract.Reader) ([]*snapshot.Release, error) {
+	if r.request.ReadableReleases {
+		return r.loadReadable(ctx, reader), nil
+	}
 	keys, err := r.releaseKeys(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return r.loadAll(ctx, r.request.Store, keys, reader)
+}
+
+func (r *run) loadAll(ctx context.Context, store snapshot.Store, keys []snapshot.ReleaseKey, reader extract.Reader) ([]*snapshot.Release, error) {
 	releases := make([]*snapshot.Release, len(keys))
 	failures := make([]error, len(keys))
 	var group sync.WaitGroup
@@ -33,7 +40,7 @@ func (r *run) loadReleases(ctx context.Context, reader extract.Reader) ([]*snaps
 		slots <- struct{}{}
 		r.session.spawn(&group, func() {
 			defer func() { <-slots }()
-			releases[i], failures[i] = r.loadRelease(ctx, key, reader)
+			releases[i], failures[i] = r.loadRelease(ctx, store, key, reader)
 		})
 	}
 	group.Wait()
@@ -44,20 +51,22 @@ func (r *run) everyRelease() bool {
 	return r.request.All || r.request.AllNamespaces || r.request.ReadableReleases
 }
 
-// readableKeys falls back from the cluster to the namespace, and then to none. The later lists record the gap.
-func (r *run) readableKeys(ctx context.Context) []snapshot.ReleaseKey {
-	for _, namespace := range []string{"", r.request.Namespace} {
-		if keys, err := findReleases(ctx, r.session, r.request.Store, snapshot.ReleaseKey{Namespace: namespace}); err == nil {
-			return keys
+// loadReadable reads both stores, falling back from the cluster to the namespace, and then to nothing. The later lists
+// record what could not be read.
+func (r *run) loadReadable(ctx context.Context, reader extract.Reader) []*snapshot.Release {
+	var releases []*snapshot.Release
+	for _, store := range []snapshot.Store{snapshot.SecretStore, snapshot.ConfigMapStore} {
+		keys, err := findReleases(ctx, r.session, store, snapshot.ReleaseKey{})
+		if err != nil {
+			keys, _ = findReleases(ctx, r.session, store, snapshot.ReleaseKey{Namespace: r.request.Namespace})
 		}
+		loaded, _ := r.loadAll(ctx, store, keys, reader)
+		releases = append(releases, loaded...)
 	}
-	return nil
+	return releases
 }
 
 func (r *run) releaseKeys(ctx context.Context) ([]snapshot.ReleaseKey, error) {
-	if r.request.ReadableReleases {
-		return r.readableKeys(ctx), nil
-	}
 	namespace := r.request.Namespace
 	if r.everyRelease() {
 		if r.request.AllNamespaces {
@@ -85,8 +94,8 @@ func (r *run) releaseKeys(ctx context.Context) ([]snapshot.ReleaseKey, error) {
 }
 
 // loadRelease gives nil for a release that may be left out.
-func (r *run) loadRelease(ctx context.Context, key snapshot.ReleaseKey, reader extract.Reader) (*snapshot.Release, error) {
-	records, err := readRecords(ctx, r.session, r.request.Store, key)
+func (r *run) loadRelease(ctx context.Context, store snapshot.Store, key snapshot.ReleaseKey, reader extract.Reader) (*snapshot.Release, error) {
+	records, err := readRecords(ctx, r.session, store, key)
 	switch {
 	case err != nil:
 		return nil, r.unreadableRecords(key.Namespace, err)
@@ -95,25 +104,25 @@ func (r *run) loadRelease(ctx context.Context, key snapshot.ReleaseKey, reader e
 	case len(records) == 0:
 		return nil, r.releaseNotFound(ctx, key)
 	}
-	loaded, err := release.Load(r.extractor, key, r.request.Store, records, reader)
+	loaded, err := release.Load(r.extractor, key, store, records, reader)
 	switch {
 	case err == nil:
 		for _, id := range loaded.BrokenRecords {
-			r.noteCorrupt(id, "the release record cannot be decoded")
+			r.noteCorrupt(store, id, "the release record cannot be decoded")
 		}
 		return loaded, nil
 	case r.everyRelease():
 		// One unreadable release must not hide all the others.
 		for _, record := range records {
-			r.noteCorrupt(record.ID, err.Error())
+			r.noteCorrupt(store, record.ID, err.Error())
 		}
 		return nil, nil
 	}
 	return nil, err
 }
 
-func (r *run) noteCorrupt(id snapshot.ID, message string) {
-	_, resource := recordKind(r.request.Store)
+func (r *run) noteCorrupt(store snapshot.Store, id snapshot.ID, message string) {
+	_, resource := recordKind(store)
 	r.inventory.note(snapshot.Gap{
 		GroupKind: id.GroupKind, Version: "v1", Resource: resource, Namespace: id.Namespace, Name: id.Name,
 		DetailsOnly: true, Reason: snapshot.GapCorrupt, Message: message,
@@ -134,9 +143,9 @@ func (r *run) unreadableRecords(namespace string, err error) error {
 
 // changedReleases are those whose records, as the lists saw them, are not the ones that were loaded at the start.
 func (r *run) changedReleases() []snapshot.Gap {
-	gk, resource := recordKind(r.request.Store)
 	var gaps []snapshot.Gap
 	for _, loaded := range r.snapshot.Releases {
+		gk, resource := recordKind(loaded.Store)
 		if !r.inventory.has(listOf(gk, loaded.Namespace, false)) {
 			continue
 		}

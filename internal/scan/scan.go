@@ -40,7 +40,7 @@ type Request struct {
 	IgnoreNotFound bool
 	// All takes every release of the namespace, and AllNamespaces every release of the cluster.
 	All, AllNamespaces bool
-	// ReadableReleases takes those releases of the cluster that may be read, and fails for none.
+	// ReadableReleases takes those releases of the cluster, in both stores, that may be read, and fails for none.
 	ReadableReleases bool
 	// Targets are objects in kubectl's form TYPE/NAME.
 	Targets []string
