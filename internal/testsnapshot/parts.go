@@ -1,0 +1,50 @@
+package testsnapshot
+
+import (
+	"strings"
+
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// Rule is an RBAC rule. Each argument is a list with commas.
+func Rule(verbs, groups, resources string) snapshot.Rule {
+	return snapshot.Rule{Verbs: strings.Split(verbs, ","), Groups: strings.Split(groups, ","), Resources: strings.Split(resources, ",")}
+}
+
+// Allow adds an account with a ClusterRole and ClusterRoleBinding of its name, all in that release or in none.
+func (c *Cluster) Allow(account, release string, rules ...snapshot.Rule) {
+	a := c.Add(account).In(release)
+	c.Add("ClusterRole " + a.Name).In(release).Set().Role = &snapshot.Role{Rules: rules}
+	c.Add("ClusterRoleBinding " + a.Name).In(release).Set().Binding = &snapshot.Binding{
+		RoleKind: "ClusterRole", RoleName: a.Name, Subjects: []snapshot.Subject{{Kind: a.Kind, Namespace: a.Namespace, Name: a.Name}},
+	}
+}
+
+// Operator adds a running Deployment with an account and rights of its own, all in that release or in none. Without
+// rules it may do what the operator of Brokers would.
+func (c *Cluster) Operator(path, release string, rules ...snapshot.Rule) Object {
+	if len(rules) == 0 {
+		rules = []snapshot.Rule{Rule("watch,update", Group, "brokers,brokers/status")}
+	}
+	c.Allow("ServiceAccount "+path, release, rules...)
+	deployment := c.Add("Deployment " + path).In(release)
+	return deployment.As(deployment.Name).Running()
+}
+
+// Claim adds a claim that is bound to "PersistentVolume pv-NAME", which Driver provisioned for StorageClass "standard".
+func (c *Cluster) Claim(path string, reclaim snapshot.ReclaimPolicy) Object {
+	c.Add("StorageClass standard").Set().Provisioner = Driver
+	claim := c.Add("PersistentVolumeClaim "+path).Finalized("kubernetes.io/pvc-protection", "")
+	volume := c.Add("PersistentVolume pv-"+claim.Name).Finalized("kubernetes.io/pv-protection", "").Annotate(snapshot.ProvisionedByAnnotation, Driver)
+	id := claim.ID
+	claim.Set().Claim = &snapshot.Claim{Volume: volume.Name, Size: "1Gi", Phase: "Bound"}
+	volume.Set().Volume = &snapshot.Volume{Reclaim: reclaim, Phase: "Bound", Claim: &id, ClaimUID: claim.UID, Source: "csi", Driver: Driver}
+	return claim
+}
+
+// Static turns a volume into one that somebody made for a directory on node-a.
+func (o Object) Static(source, path string) Object {
+	volume := o.Set().Volume
+	o.Annotations, volume.Driver, volume.Source, volume.Path, volume.Nodes = nil, "", source, path, []string{"node-a"}
+	return o
+}
