@@ -57,7 +57,7 @@ none: the command says why and what to do first, and exits 2.`,
 	p := &planning{app: a, format: planScript}
 	formats := []string{planScript, planJSON}
 	addFlags(command, "Plan", func(flags *pflag.FlagSet) {
-		flags.StringSliceVar(&p.keep, "keep", nil, "make `WHAT` survive: crds, data, KIND/NAME or KIND/NAMESPACE/NAME (repeatable)")
+		flags.StringArrayVar(&p.keep, "keep", nil, "make `WHAT` survive: crds, data, KIND/NAME or KIND/NAMESPACE/NAME (repeatable)")
 		flags.BoolVar(&p.request.Purge, "purge", false, "remove the leftovers too")
 		flags.BoolVar(&p.request.EraseData, "erase-data", false, "allow the loss of data, others' objects and external resources that the plain uninstall leaves")
 		flags.StringVar(&p.move.Namespace, "move-to", "", "install the release again in this `NAMESPACE`")
@@ -89,17 +89,14 @@ func (p *planning) checkArgs(command *cobra.Command, names []string) error {
 	if len(names) != 1 {
 		return usagef("name one release")
 	}
-	// An unset shell variable must not turn a move or a keep into a plain removal.
-	if command.Flags().Changed("keep") && len(p.keep) == 0 {
-		return usagef("--keep names nothing")
-	}
 	for _, text := range p.keep {
-		keep, err := plan.ParseKeep(text)
+		keeps, err := plan.ParseKeep(text)
 		if err != nil {
 			return usagef("--keep: %w", err)
 		}
-		p.request.Keep = append(p.request.Keep, keep)
+		p.request.Keep = append(p.request.Keep, keeps...)
 	}
+	// An unset shell variable must not turn a move into a removal.
 	if flags := command.Flags(); flags.Changed("move-to") || flags.Changed("chart") || flags.Changed("version") {
 		if err := p.checkMove(); err != nil {
 			return err

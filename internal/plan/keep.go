@@ -12,8 +12,9 @@ import (
 
 // protect removes the causes that threaten what must survive. It reports whether the draft changed.
 func (p *planner) protect() (changed bool) {
-	for _, o := range p.now.Fates.Touched() {
-		if why := links.Stranger(o, p.release); why != "" && p.now.Fates.Of(o).Reason == report.ReasonManifest {
+	changed = p.wantClasses()
+	for _, o := range filter(p.now.Fates.Touched(), func(o *object) bool { return p.now.Fates.Of(o).Reason == report.ReasonManifest }) {
+		if why := links.Stranger(o, p.release); why != "" {
 			changed = put(p.spared, o, "Helm would delete it by name, but "+why) || changed
 		}
 	}

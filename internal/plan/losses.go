@@ -6,7 +6,6 @@ import (
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
-	"github.com/audit/audit/internal/storage"
 	"github.com/audit/audit/internal/systems"
 )
 
@@ -25,7 +24,8 @@ func (p *planner) losses() []loss {
 
 func (p *planner) lostObjects() (losses []loss) {
 	lost := func(o *object) bool {
-		return o != nil && p.threatened(o) && !p.plain.Fates.Goes(o) && !p.ours(o) && !links.NamespaceFixture(o)
+		goes := p.now.Fates.Goes(o) || p.now.Fates.Of(o).Doubt != "" && p.plain.Fates.Of(o).Doubt == ""
+		return o != nil && goes && !p.plain.Fates.Goes(o) && !p.ours(o) && !links.NamespaceFixture(o)
 	}
 	for _, o := range p.now.Fates.Touched() {
 		v := p.now.Fates.Of(o)
@@ -48,15 +48,15 @@ func (p *planner) ours(o *object) bool {
 }
 
 func (p *planner) lostData() (losses []loss) {
-	destroyedAnyway := map[string]bool{}
+	plain := map[string]report.Data{}
 	for _, item := range p.plain.Data {
-		// What waits for a stuck object is still there after the plain uninstall.
-		destroyedAnyway[place(item)] = item.Settled() == report.Destroyed && item.WaitsOn == ""
+		plain[place(item)] = item.Data
 	}
 	for _, item := range p.now.Data {
-		i := slices.IndexFunc(p.plain.Data, func(other storage.Item) bool { return place(other) == place(item) })
-		sameRisk := i >= 0 && item.Fate == report.DataUncertain && p.plain.Data[i].Fate == item.Fate && p.plain.Data[i].Likely == item.Likely
-		if item.Fate != report.Survives && !destroyedAnyway[place(item)] && !sameRisk {
+		was := plain[place(item)]
+		// What waits for a stuck object is still there after the plain uninstall.
+		anyway := was.WaitsOn == "" && (was.Settled() == report.Destroyed || was.Fate == item.Fate && was.Likely == item.Likely)
+		if item.Fate != report.Survives && item.WaitsOn == "" && !anyway {
 			losses = append(losses, loss{object: item.Holders()[0], text: "the data in " + place(item)})
 		}
 	}

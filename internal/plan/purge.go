@@ -107,7 +107,10 @@ func (p *planner) withdraw() (changed bool) {
 		}
 	}
 	for _, o := range links.SortedKeys(p.late) {
-		if why := p.neededBy(o); why != "" && p.late[o].purges == o {
+		if p.late[o].purges != o {
+			continue
+		}
+		if why := p.neededBy(o); why != "" {
 			leave(o, why)
 		}
 	}
@@ -119,11 +122,16 @@ func (p *planner) neededBy(o *object) string {
 	g := p.now.Graph
 	survives := func(other *object) bool {
 		// Leftovers refer to each other, and may be purged in a later round.
-		return !p.now.Fates.Doomed(other) && !g.Idle(other) && (p.wanted[other] || p.left[other] != "" || !p.ours(other))
+		return !p.now.Fates.Doomed(other) && !g.Idle(other) && (p.wanted[other] || p.left[g.TopWorkload(other)] != "" || !p.ours(other))
 	}
 	for _, user := range g.Users(o.ID) {
 		if survives(user.Object) {
 			return name(user.Object.ID) + " still uses it"
+		}
+	}
+	if o.GroupKind == snapshot.VolumeKind {
+		if claim := g.ClaimOf(o); claim != nil && !p.now.Fates.Doomed(claim) {
+			return name(claim.ID) + " is still bound to it"
 		}
 	}
 	if o.GroupKind == snapshot.CRDKind {

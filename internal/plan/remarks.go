@@ -25,7 +25,14 @@ func (p *planner) warnings() []Remark {
 			erased = append(erased, place(dir.Item))
 		}
 	}
+	var unsure []string
+	for _, o := range p.now.Fates.Touched() {
+		if doubt := p.now.Fates.Of(o).Doubt; doubt != "" && p.now.Fates.Goes(o) && len(operatorFinalizers(o)) > 0 {
+			unsure = append(unsure, name(o.ID)+": "+doubt)
+		}
+	}
 	warnings = slices.Concat(warnings,
+		remarkOn(unsure, "These bear a finalizer and likely go, but that is not certain:", ""),
 		remarkOn(others, "These are not the release's, and go only because of --erase-data:", ""),
 		remarkOn(erased, "These directories are emptied:", ""))
 	if p.Move != nil {
@@ -99,6 +106,9 @@ func (p *planner) notes() []Remark {
 		remarkOn(disks, "Only the objects go. Erase these disks at their storage system:", ""))
 	if p.skipHooks != "" {
 		notes = append(notes, Remark{Message: "The delete hooks do not run: " + p.skipHooks + "."})
+	}
+	if p.Move != nil {
+		notes = append(notes, Remark{Message: "From the uninstall until the new install is ready, the release's controllers and webhooks are down."})
 	}
 	if !p.Purge && p.Move == nil {
 		var behind []string

@@ -107,14 +107,13 @@ func (p *planner) settings(functions string) []string {
 	return append(lines, set("export HELM_DRIVER", string(r.Store), ""), "unset HELM_KUBEAPISERVER HELM_DEBUG")
 }
 
-// helmPattern matches the versions of Helm that uninstall as the simulated one does.
+// helmPattern matches the versions of Helm that delete no more than the simulated one.
 func (p *planner) helmPattern() string {
-	switch major, minor := p.helm(); {
-	case major == 4 && minor >= 3:
+	major, minor := p.helm()
+	if major == 4 && minor >= 3 {
 		return `v4\.([3-9]|[1-9][0-9])`
-	default:
-		return fmt.Sprintf(`v%d\.`, major)
 	}
+	return fmt.Sprintf(`v%d\.`, major)
 }
 
 func (p *planner) body(steps []Step) []string {

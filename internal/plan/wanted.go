@@ -23,8 +23,21 @@ type Keep struct {
 	pattern objectname.Pattern
 }
 
-// ParseKeep reads "crds", "data", KIND/NAME or KIND/NAMESPACE/NAME.
-func ParseKeep(text string) (Keep, error) {
+// ParseKeep reads "crds", "data", KIND/NAME or KIND/NAMESPACE/NAME, or several with commas between them.
+func ParseKeep(text string) (keeps []Keep, err error) {
+	for part := range strings.SplitSeq(text, ",") {
+		keep, err := parseOne(part)
+		if err != nil {
+			// The name of a Role may hold a comma.
+			keep, err = parseOne(text)
+			return []Keep{keep}, err
+		}
+		keeps = append(keeps, keep)
+	}
+	return keeps, nil
+}
+
+func parseOne(text string) (Keep, error) {
 	switch strings.ToLower(text) {
 	case crdClass, "crd":
 		return Keep{class: crdClass}, nil
@@ -50,21 +63,16 @@ func (p *planner) resolveKeeps() error {
 		}
 		p.want(objects...)
 	}
-	if p.keeps(crdClass) || p.Move != nil {
-		p.want(filter(p.plain.Graph.OfKind(snapshot.CRDKind), p.concerned)...)
-	}
-	if p.keepsData() {
-		p.wantData()
-	}
+	p.wantClasses()
 	return nil
 }
 
 func (p *planner) keepsData() bool { return p.keeps(dataClass) || p.Move != nil }
 
-// concerned reports whether the plain uninstall deletes an object or leaves it behind.
-func (p *planner) concerned(o *object) bool {
-	_, remains := p.plain.Remains.Objects[o]
-	return remains || p.plain.Fates.Of(o).Reason != ""
+// concerns reports whether an object is deleted or left behind.
+func (end outcome) concerns(o *object) bool {
+	_, remains := end.Remains.Objects[o]
+	return remains || end.Fates.Of(o).Reason != ""
 }
 
 // named finds what a pattern means. Among namesakes, those that the uninstall concerns come first.
@@ -81,7 +89,7 @@ func (p *planner) named(pattern objectname.Pattern) ([]*object, error) {
 	if len(found) == 0 && len(all) > 0 {
 		return nil, fmt.Errorf("%s is the release's record, which only helm uninstall --keep-history keeps", all[0])
 	}
-	if concerned := filter(found, p.concerned); len(concerned) > 0 {
+	if concerned := filter(found, p.plain.concerns); len(concerned) > 0 {
 		found = concerned
 	}
 	switch {
@@ -113,29 +121,34 @@ func (p *planner) want(objects ...*object) (added bool) {
 		case snapshot.ClaimKind:
 			p.want(g.VolumeOf(o))
 		case snapshot.VolumeKind:
-			p.want(g.ClaimOf(o))
+			p.want(g.ClaimOf(o), g.StoreOf(o))
 		}
 		p.want(filter(more, func(o *object) bool { return !o.Terminating() })...)
 	}
 	return added
 }
 
-func (p *planner) wantData() {
-	for _, item := range p.plain.Data {
+// wantClasses is asked of every draft, because one that mends a failure reaches more than the plain uninstall does.
+func (p *planner) wantClasses() (added bool) {
+	if p.keeps(crdClass) || p.Move != nil {
+		added = p.want(filter(p.now.Graph.OfKind(snapshot.CRDKind), p.now.concerns)...)
+	}
+	for _, item := range p.now.Data {
 		// An emptyDir lives as long as its Pod, and the release's own Pods are what the user means to remove.
-		if item.Type == report.PVC || item.Type == report.EmptyDir && !p.belongings().Own[item.Mounter] {
-			p.want(item.Holders()...)
+		if p.keepsData() && (item.Type == report.PVC || item.Type == report.EmptyDir && !p.belongings().Own[item.Mounter]) {
+			added = p.want(item.Holders()...) || added
 		}
 	}
+	return added
 }
 
 // findingObjects lists the objects of one rule's findings.
-func (o outcome) findingObjects(rule string) []*object {
+func (end outcome) findingObjects(rule string) []*object {
 	found := map[*object]bool{}
-	for _, f := range o.report.Findings {
+	for _, f := range end.report.Findings {
 		if f.Rule == rule {
 			for _, uid := range f.Objects {
-				found[o.Graph.ByUID(uid)] = true
+				found[end.Graph.ByUID(uid)] = true
 			}
 		}
 	}
