@@ -23,6 +23,11 @@ e2e: ## Run the scenarios live and record them.
 	$(GO) test -count=1 -timeout 2h -parallel $(JOBS) -v -run '^TestLive$$' ./internal/e2e -live=$(SCENARIO) -record
 	$(MAKE) golden
 
+.PHONY: e2e-plan
+e2e: e2e-plan
+e2e-plan: ## Run each scenario's plan live.
+	$(GO) test -count=1 -timeout 2h -parallel $(JOBS) -v -run '^TestScenariosLive$$' ./internal/plan -live=$(SCENARIO)
+
 golden: ## Replay the recordings, and rewrite their report.txt.
 	$(GO) test -count=1 -run '^TestReplay$$' ./internal/e2e -update
 

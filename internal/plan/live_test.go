@@ -42,7 +42,7 @@ func testMove(t *testing.T, s *site) {
 	s.Bash(t, installOperator+createBroker+`
 		uid=$(kubectl get "brokers.$R.example.com/orders" -n "$R" -o 'jsonpath={.metadata.uid}')
 		kubectl create deployment orders -n "$R" --image example.com/broker:1
-		kubectl patch deployment orders -n "$R" -p "{metadata: {ownerReferences: [{apiVersion: $R.example.com/v1, kind: Broker, name: orders, uid: $uid}]}}"`)
+		kubectl patch deployment orders -n "$R" -p "metadata: {ownerReferences: [{apiVersion: $R.example.com/v1, kind: Broker, name: orders, uid: $uid}]}"`)
 	version := func() string {
 		return s.Bash(t, `kubectl get "brokers.$R.example.com/orders" -n "$R" -o 'jsonpath={.metadata.uid} {.metadata.resourceVersion}'`)
 	}

@@ -64,6 +64,7 @@ func (p *planner) order() (changed bool) {
 	}
 	for _, o := range p.now.Fates.Touched() {
 		if p.early[p.now.Fates.Root(o)] != nil {
+			changed = p.outrunServers(o) || changed
 			continue
 		}
 		v := p.now.Fates.Of(o)
@@ -73,6 +74,17 @@ func (p *planner) order() (changed bool) {
 		}
 		if p.reclaimFails(o) {
 			changed = p.finalizeEarly(o, finalizerLead) || changed
+		}
+	}
+	return changed
+}
+
+// outrunServers puts an object a round ahead of whatever takes its controller. In the same round, they would race.
+func (p *planner) outrunServers(o *object) (changed bool) {
+	root := p.now.Fates.Root(o)
+	for _, server := range p.servers(o) {
+		if taker := p.now.Fates.Root(server); taker != root && p.early[taker] != nil {
+			changed = p.advance(root, p.early[taker].lead+1, "") || changed
 		}
 	}
 	return changed

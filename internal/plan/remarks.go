@@ -6,6 +6,7 @@ import (
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/storage"
 )
 
 // warnings says what the script destroys or breaks, as the simulation of the script itself found.
@@ -47,11 +48,14 @@ func (p *planner) stillMatters(f report.Finding) bool {
 	case "keep-ignored":
 		return slices.ContainsFunc(f.Objects, func(uid string) bool {
 			root, _ := p.origin(p.now.Graph.ByUID(uid))
-			return p.late[root].purges == nil
+			_, deliberate := p.late[root]
+			return !deliberate
 		})
 	case "dangling-webhook", "resources-lose-controller", "external-resources-orphaned":
 		return p.Move == nil // The simulation ends before the new install.
-	case "breaks-dependents", "credentials-lost", "external-resources-deleted", "data-destroyed", "gitops-managed":
+	case "credentials-lost":
+		return slices.ContainsFunc(p.now.Data, func(item storage.Item) bool { return item.Settled() == report.Survives && !p.erases(item) })
+	case "breaks-dependents", "external-resources-deleted", "data-destroyed", "gitops-managed":
 		return true
 	}
 	return f.Severity == report.Critical

@@ -81,7 +81,11 @@ func (p *planner) settings(functions string) []string {
 		broken = append(broken, "metadata.name!="+id.Name)
 	}
 	set := func(variable, value, comment string) string {
-		return strings.TrimSuffix(variable+"="+phrase.Quote(value)+" # "+comment, " # ")
+		word := phrase.Quote(value)
+		if word == value {
+			word = "'" + value + "'"
+		}
+		return strings.TrimSuffix(variable+"="+word+" # "+comment, " # ")
 	}
 	lines := []string{
 		set("context", p.Context, ""),
@@ -90,7 +94,7 @@ func (p *planner) settings(functions string) []string {
 		set("namespace", r.Namespace, ""),
 		set("record", newest, fmt.Sprintf("UID of revision %d", r.Revision)),
 		set("helm_version", p.helmPattern(), ""),
-		set("timeout", fmt.Sprint(int(p.Timeout/time.Second)), "seconds, for each wait"),
+		fmt.Sprintf("timeout=%d # seconds, for each wait", p.Timeout/time.Second),
 	}
 	if len(broken) > 0 {
 		lines = append(lines, set("readable", strings.Join(broken, ","), ""))

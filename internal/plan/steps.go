@@ -84,7 +84,7 @@ func (p *planner) deleteRound(round []*object, why func(*object) string) (comman
 		named[o] = true
 		first := len(commands)
 		switch {
-		case erasable(o) && p.now.Fates.Of(o).Reason == report.ReasonReclaimed, p.reclaimed[o]:
+		case p.reclaimed[o]:
 			commands = append(commands, p.on("await", o)) // Its provisioner deletes it, once the disk is erased.
 		case o.GroupKind == snapshot.CRDKind && p.late[o].purges != nil:
 			commands = append(commands, call("no_instances", p.instanceType(o)), p.on("remove", o))
@@ -153,7 +153,11 @@ func (p *planner) lateStep() Step {
 		step.Commands = append(step.Commands, call("settle"))
 	}
 	for _, round := range p.lateRounds() {
-		step.Commands = append(step.Commands, p.deleteRound(round, func(o *object) string { return p.late[o].why })...)
+		// A volume that follows its claim is awaited with that.
+		round = filter(round, func(o *object) bool { return p.now.Fates.Of(o).Reason != report.ReasonReclaimed })
+		if len(round) > 0 {
+			step.Commands = append(step.Commands, p.deleteRound(round, func(o *object) string { return p.late[o].why })...)
+		}
 	}
 	return step
 }
