@@ -35,11 +35,17 @@ const (
 		`
 	createBroker = `kubectl create -f - <<<"{apiVersion: $R.example.com/v1, kind: Broker, metadata: {name: orders, namespace: $R, finalizers: [$R.example.com/drain]}}"
 		`
+	// register makes a webhook as an operator does while it runs.
+	register = `kubectl create -f - <<<"{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $R},
+		webhooks: [{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {service: {name: webhook, namespace: $R}}}]}"`
 	installStore = `helm install "$R" "$CHARTS/store" -n "$R" --wait >/dev/null --set `
 )
 
 func testMove(t *testing.T, s *site) {
 	s.Bash(t, installOperator+createBroker+`
+		# A CRD that no template holds, as if the operator had installed it.
+		helm template "$CHARTS/operator" -n "$R" --set "group=$R.example.com" -s templates/crd.yaml |
+			sed 's/brokers/queues/; s/Broker/Queue/' | kubectl create -f -
 		uid=$(kubectl get "brokers.$R.example.com/orders" -n "$R" -o 'jsonpath={.metadata.uid}')
 		kubectl create deployment orders -n "$R" --image example.com/broker:1
 		kubectl patch deployment orders -n "$R" -p "metadata: {ownerReferences: [{apiVersion: $R.example.com/v1, kind: Broker, name: orders, uid: $uid}]}"`)
@@ -64,10 +70,12 @@ func testMove(t *testing.T, s *site) {
 	if left, _ := filepath.Glob(filepath.Join(s.Dir, "*")); len(left) > 0 {
 		t.Errorf("the move leaves %v", left)
 	}
-	got := s.Bash(t, `kubectl get "crd/brokers.$R.example.com" -o \
-		'jsonpath={.spec.conversion.webhook.clientConfig.service.namespace} {.metadata.annotations.cert-manager\.io/inject-ca-from} '
+	got := s.Bash(t, `for plural in brokers queues; do
+			kubectl get "crd/$plural.$R.example.com" -o \
+				'jsonpath={.spec.conversion.webhook.clientConfig.service.namespace} {.metadata.annotations.cert-manager\.io/inject-ca-from} '
+		done
 		kubectl get secret/licence -n "$R-new" -o 'go-template={{.data.key | base64decode}}'`)
-	if want := to + " " + to + "/serving-cert PLANTED"; got != want {
+	if want := strings.Repeat(to+" "+to+"/serving-cert ", 2) + "PLANTED"; got != want {
 		t.Errorf("conversion, CA and value are %q, want %q", got, want)
 	}
 	s.Bash(t, `kubectl delete validatingwebhookconfiguration "$R"; helm uninstall "$R" -n "$R-new"`)
@@ -85,14 +93,19 @@ func operatorObjects() []string {
 }
 
 func testHang(t *testing.T, s *site) {
-	s.Bash(t, installOperator+createBroker)
+	s.Bash(t, installOperator+createBroker+register)
 	s.cluster.Operator(t, s.release+"/operator", s.release+".example.com/v1/brokers", s.release+".example.com/drain")
 	before := s.cluster.Settle(t)
 	if got := s.audit(t, "uninstall"); !strings.Contains(got.Stdout, "finalizer-stuck") {
 		t.Fatalf("the plain uninstall is not predicted to hang:\n%s%s", got.Stdout, got.Stderr)
 	}
-	s.runTwice(t, s.plan(t))
-	s.expect(t, before, append(operatorObjects(), "Broker/$R/orders", "*/brokers.$R.example.com", "APIService/*.$R.example.com")...)
+	script := s.plan(t)
+	s.Shell = s.withProgram(t, "helm", `[[ $* != *uninstall* ]] || `+register)
+	s.runTwice(t, script)
+	if left := s.Kubectl(t, "get", "mutatingwebhookconfiguration", "-o", "name"); left != "" {
+		t.Errorf("the webhook that the operator made again dangles: %s", left)
+	}
+	s.expect(t, before, append(operatorObjects(), "MutatingWebhookConfiguration/$R", "Broker/$R/orders", "*/brokers.$R.example.com", "APIService/*.$R.example.com")...)
 }
 
 func testPurge(t *testing.T, s *site) {

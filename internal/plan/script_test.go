@@ -120,7 +120,7 @@ func TestCommandLine(t *testing.T) {
 		stdout, stderr string
 	}{
 		{"--keep crds", 0, "#!/usr/bin/env bash", "at the top of the script"},
-		{"--keep crds --kubeconfig /a/b", 0, "export KUBECONFIG=/a/b", ""},
+		{"--keep crds --kubeconfig /a/b", 0, "export KUBECONFIG='/a/b'", ""},
 		{"--keep crds -o json", 0, `"refusals": []`, ""},
 		{"", 2, "", "\n  audit plan app -n ops --keep Broker/shop/orders\n"},
 		{"-o json", 2, `"steps": []`, "no safe plan"},
