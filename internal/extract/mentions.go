@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/audit/audit/internal/script"
 	"github.com/audit/audit/internal/snapshot"
@@ -23,35 +24,58 @@ type candidate struct {
 const positional = "argument"
 
 var (
-	dnsName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+	dnsName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
 	// A flag with one dash is taken only in the style of Go's flag package: in "-pSECRET" the value is attached.
 	flagName     = regexp.MustCompile(`^(--[a-zA-Z][a-zA-Z0-9._-]{0,80}|-[a-z]+([._-][a-z]+)+|-[a-z])$`)
 	hostWithPort = regexp.MustCompile(`^[^:/]+:[0-9]+(/.*)?$`)
 )
 
-func candidates(c *corev1.Container, process script.Process) []candidate {
-	var all []candidate
+func isDNSName(text string) bool {
+	return len(text) <= validation.DNS1123SubdomainMaxLength && dnsName.MatchString(text)
+}
+
+// assignment is a value, with the flag or variable that it is given to.
+type assignment struct {
+	via, value string
+	isArgument bool
+}
+
+// appendAssignments adds those of a container. A positional argument has no via.
+func appendAssignments(all []assignment, c *corev1.Container, process script.Process) []assignment {
+	all = slices.Grow(all, len(c.Env))
 	for _, command := range process.Commands {
 		previous := ""
 		for _, arg := range command.Args {
 			name, value, joined := strings.Cut(arg, "=")
 			switch {
 			case joined && strings.HasPrefix(arg, "-"):
-				all = append(all, flagCandidates(name, value)...)
+				all = append(all, assignment{name, value, true})
 			case strings.HasPrefix(previous, "-") && !strings.Contains(previous, "="):
-				all = append(all, flagCandidates(previous, arg)...)
+				all = append(all, assignment{previous, arg, true})
 			case !joined:
-				all = append(all, addressesOnly(valueCandidates(positional, arg))...)
+				all = append(all, assignment{"", arg, true})
 			}
 			previous = arg
 		}
 	}
 	for _, variable := range c.Env {
 		if variable.ValueFrom == nil {
-			all = append(all, valueCandidates(variable.Name, process.Variables[variable.Name])...)
+			all = append(all, assignment{variable.Name, process.Variables[variable.Name], false})
 		}
 	}
 	return all
+}
+
+func candidates(assignments []assignment) []candidate {
+	var all []candidate
+	for _, a := range assignments {
+		if a.isArgument {
+			all = append(all, flagCandidates(a.via, a.value)...)
+		} else {
+			all = append(all, valueCandidates(a.via, a.value)...)
+		}
+	}
+	return slices.Clone(all)
 }
 
 func flagCandidates(flag, value string) []candidate {
@@ -93,7 +117,7 @@ func valueCandidates(via, value string) []candidate {
 		if namespace == script.OwnNamespace {
 			namespace = ""
 		}
-		if dnsName.MatchString(name) && (namespace == "" || dnsName.MatchString(namespace)) {
+		if isDNSName(name) && (namespace == "" || isDNSName(namespace)) {
 			c := candidate{snapshot.Mention{Via: via, Namespace: namespace, Name: name, Address: address}, only}
 			if address {
 				c.only = snapshot.ServiceKind

@@ -13,6 +13,9 @@ import (
 // starts afresh: lists are sorted, so what repeats is near.
 const poolSize = 1 << 14
 
+// readingsSize is smaller, as each entry holds a whole environment.
+const readingsSize = 1 << 8
+
 // pool lets objects share what they have in common. A label map alone weighs more than the rest of an object.
 type pool struct {
 	mu       sync.Mutex
@@ -20,6 +23,13 @@ type pool struct {
 	strings  map[string]string
 	maps     map[uint64]map[string]string
 	managers map[uint64][]snapshot.Manager
+	readings map[uint64]reading
+}
+
+// reading is the candidates that a Pod's assignments give.
+type reading struct {
+	assignments []assignment
+	candidates  []candidate
 }
 
 func newPool() *pool {
@@ -28,6 +38,7 @@ func newPool() *pool {
 		strings:  map[string]string{},
 		maps:     map[uint64]map[string]string{},
 		managers: map[uint64][]snapshot.Manager{},
+		readings: map[uint64]reading{},
 	}
 }
 
@@ -89,6 +100,31 @@ func (p *pool) managerList(list []snapshot.Manager) []snapshot.Manager {
 	list = slices.Clip(list)
 	remember(p.managers, sum, list)
 	return list
+}
+
+// candidatesOf works the candidates out once for the many Pods and ReplicaSets that are configured alike.
+func (p *pool) candidatesOf(assignments []assignment) []candidate {
+	if len(assignments) == 0 {
+		return nil
+	}
+	var sum uint64
+	for _, a := range assignments {
+		sum = sum*31 + maphash.Comparable(p.seed, a)
+	}
+	p.mu.Lock()
+	known := p.readings[sum]
+	p.mu.Unlock()
+	if slices.Equal(known.assignments, assignments) {
+		return known.candidates
+	}
+	found := candidates(assignments)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.readings) >= readingsSize {
+		clear(p.readings)
+	}
+	p.readings[sum] = reading{assignments, found}
+	return found
 }
 
 func sameManager(a, b snapshot.Manager) bool {

@@ -111,6 +111,7 @@ func (x *Extractor) podSpec(o *snapshot.Object, spec *corev1.PodSpec, claims []s
 	// An owned Pod repeats its owner's template, and there are thousands.
 	isReplica := o.GroupKind == snapshot.PodKind && len(o.Owners) > 0
 	var open unresolved
+	var assignments []assignment
 	for i, c := range containers(spec) {
 		process := script.Start(c, o.Namespace)
 		settings, lookups := x.containerSettings(i, c, process)
@@ -120,9 +121,10 @@ func (x *Extractor) podSpec(o *snapshot.Object, spec *corev1.PodSpec, claims []s
 		})
 		open.lookups = append(open.lookups, lookups...)
 		if !isReplica {
-			open.candidates = append(open.candidates, candidates(c, process)...)
+			assignments = appendAssignments(assignments, c, process)
 		}
 	}
+	open.candidates = x.shared.candidatesOf(assignments)
 	x.hold(pod, open)
 	return pod
 }

@@ -33,7 +33,7 @@ func newShell(found *findings, pod *corev1.PodSpec, c *corev1.Container, namespa
 	}
 	sh := &shell{
 		findings: found, source: source, directory: cmp.Or(c.WorkingDir, "/"),
-		variables: map[string]string{}, written: map[string]bool{}, openEnvironment: len(c.EnvFrom) > 0,
+		variables: make(map[string]string, len(c.Env)), written: map[string]bool{}, openEnvironment: len(c.EnvFrom) > 0,
 		files: map[string]file{"/var/run/secrets/kubernetes.io/serviceaccount/namespace": {content: namespace}},
 	}
 	for _, v := range c.Env {

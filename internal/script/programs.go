@@ -59,7 +59,7 @@ func (sh *shell) call(argv []string, input string) string {
 
 // isWrittenOut tells a program's name from a value that only got into its place. Such a value may be a secret.
 func (sh *shell) isWrittenOut(name string) bool {
-	return sh.written[name] && programName.MatchString(name) && slices.ContainsFunc(sh.sources, func(source string) bool {
+	return sh.written[name] && programName().MatchString(name) && slices.ContainsFunc(sh.sources, func(source string) bool {
 		return sh.afford(len(source)/16) && strings.Contains(source, name)
 	})
 }

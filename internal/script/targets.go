@@ -16,9 +16,9 @@ import (
 )
 
 var (
-	typeName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{0,62}(\.[a-z0-9-]{1,63}){0,12}$`)
+	typeName = lazyPattern(`^[A-Za-z][A-Za-z0-9]{0,62}(\.[a-z0-9-]{1,63}){0,12}$`)
 	// Only RBAC allows more than DNS names, and there they go with colons.
-	objectName = regexp.MustCompile(`^([a-z0-9][a-z0-9.-]{0,252}|[a-z0-9.-]{1,100}:[A-Za-z0-9:._-]{1,200})$`)
+	objectName = lazyPattern(`^([a-z0-9][a-z0-9.-]{0,252}|[a-z0-9.-]{1,100}:[A-Za-z0-9:._-]{1,200})$`)
 	// A template's placeholder, as a line of its own or within one.
 	placeholderLine = regexp.MustCompile(`(?m)^[ \t]*\{\{[^\n]*\}\}[ \t]*$`)
 	placeholder     = regexp.MustCompile(`\{\{[^\n{}]*\}\}`)
@@ -39,8 +39,8 @@ func (sh *shell) targets(in invocation, input string, bareType bool) (targets []
 	// Whatever is not a name is computed, or may be a secret.
 	count := len(targets)
 	targets = slices.DeleteFunc(targets, func(t snapshot.Target) bool {
-		return !typeName.MatchString(t.Type) || t.Name != "" && !objectName.MatchString(t.Name) ||
-			t.Namespace != "" && !objectName.MatchString(t.Namespace)
+		return !typeName().MatchString(t.Type) || t.Name != "" && !objectName().MatchString(t.Name) ||
+			t.Namespace != "" && !objectName().MatchString(t.Namespace)
 	})
 	return targets, complete && len(targets) == count
 }
