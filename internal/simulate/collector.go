@@ -21,7 +21,7 @@ func (w *world) afterOwnerGone(o *Object) {
 
 // collect mirrors GarbageCollector.attemptToDeleteItem (v1.34): classify every owner, then decide.
 func (w *world) collect(o, prompter *Object) {
-	if w.deleting(o) {
+	if t, _ := w.g.Type(o.GroupKind); t.Undeletable || w.deleting(o) {
 		return
 	}
 	var waiting []*Object
@@ -84,7 +84,7 @@ func (w *world) deleteDependents(owner *Object) {
 	s.blockers = map[*Object]bool{}
 	var blocking []*Object
 	for _, dependent := range w.g.Dependents(owner) {
-		if w.gone(dependent) || w.stripped[ownership{owner.UID, dependent}] {
+		if t, _ := w.g.Type(dependent.GroupKind); t.Undeletable || w.gone(dependent) || w.stripped[ownership{owner.UID, dependent}] {
 			continue
 		}
 		collect := func() { w.collect(dependent, owner) }
