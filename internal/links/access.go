@@ -100,6 +100,21 @@ func (index *accessIndex) of(account snapshot.ID) []Grant {
 		index.bySubject["system:serviceaccounts:"+account.Namespace], index.bySubject["system:serviceaccounts"])
 }
 
+// controlPlaneWrites reports whether RBAC names a kind for a "system:" user to change. That is how a managed control
+// plane's own controllers, which are no workloads, get their rights.
+func (g *Graph) controlPlaneWrites(gk snapshot.GroupKind) bool {
+	return slices.ContainsFunc(g.OfKind(snapshot.ClusterRoleBindingKind), func(o *Object) bool {
+		binding := o.Spec().Binding
+		if binding == nil || !slices.ContainsFunc(binding.Subjects, func(subject snapshot.Subject) bool {
+			return subject.Kind == "User" && strings.HasPrefix(subject.Name, "system:") && !strings.HasPrefix(subject.Name, accountUserPrefix)
+		}) {
+			return false
+		}
+		role := g.Find(roleOf(o.ID, binding)).Spec().Role
+		return role != nil && Grant{Rules: role.Rules}.On(gk.Group, g.types[gk].Resource, "", "update", "patch") == ExplicitRight
+	})
+}
+
 const accountUserPrefix = "system:serviceaccount:"
 
 func userName(account snapshot.ID) string {

@@ -143,8 +143,13 @@ func (g *Graph) findServers(key serversKey) *Servers {
 	explicit := keep(writers, func(c Controller) bool { return c.explicit })
 	best, score := highest(explicit, func(c Controller) int { return g.fit(c, key) })
 	builtIn := snapshot.BuiltInGroup(key.kind.Group)
+	if score == 0 && !builtIn && g.controlPlaneWrites(key.kind) {
+		return &Servers{Outside: true}
+	}
 	if len(best) > 0 && (score > 0 || !builtIn || len(best) == 1 && key.manager == "") {
-		return &Servers{Controllers: best, Rivals: differ(best)}
+		// If the finalizer came from a program of another name, a bare right may be that of a client.
+		stranger := score == 0 && key.manager != "" && !commonWord(squash(key.manager))
+		return &Servers{Controllers: best, Guessed: stranger, Rivals: differ(best)}
 	}
 	// Wildcard rights alone serve nothing, but with a second sign they make a guess.
 	hinted := keep(writers, func(c Controller) bool {
