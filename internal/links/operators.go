@@ -3,6 +3,7 @@ package links
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -56,15 +57,19 @@ func Provisioner(volume *Object) string {
 }
 
 // ErasersOf works out which workloads are the provisioner of that name: those that may delete volumes and came in
-// one release with its CSIDriver or StorageClass, or go by its name. Outside is set if the cluster knows the name.
+// one release with its CSIDriver or StorageClass, or, as a guess, go by its name. Outside is set if the cluster knows the name.
 func (g *Graph) ErasersOf(provisioner string) *Servers {
 	index := g.controllerIndex()
 	if index.erasers[provisioner] != nil {
 		return index.erasers[provisioner]
 	}
 	signs := keep(g.OfKind(snapshot.StorageClassKind), func(class *Object) bool { return class.Spec().Provisioner == provisioner })
+	known := len(signs) > 0
+	// Any chart may hold a class for someone else's driver, so a class counts only where nothing else stands for it.
 	if driver := g.Find(snapshot.CSIDriverKind.Named("", provisioner)); driver != nil {
-		signs = append(signs, driver)
+		signs, known = []*Object{driver}, true
+	} else if strings.HasPrefix(provisioner, "kubernetes.io/") {
+		signs = nil
 	}
 	able := keep(g.able(snapshot.VolumeKind, "delete"), func(c Controller) bool { return c.explicit })
 	best, score := highest(able, func(c Controller) int {
@@ -80,7 +85,7 @@ func (g *Graph) ErasersOf(provisioner string) *Servers {
 	if score == 0 {
 		best = nil
 	}
-	index.erasers[provisioner] = &Servers{Controllers: best, Outside: len(signs) > 0}
+	index.erasers[provisioner] = &Servers{Controllers: best, Guessed: score == 1, Outside: known}
 	return index.erasers[provisioner]
 }
 

@@ -95,7 +95,10 @@ func (w *world) driverAbsent(volume *Object) string {
 	}
 	erasers := w.g.ErasersOf(name)
 	if len(erasers.Controllers) > 0 {
-		_, why := w.serving(erasers)
+		served, why := w.serving(erasers)
+		if !served && erasers.Guessed && w.suppose(provisionerUnseen) {
+			return ""
+		}
 		return strings.Replace(why, "its controller", "its provisioner", 1)
 	}
 	// A provisioner is often no visible workload, so one that the cluster knows by name is taken to do its duty.
