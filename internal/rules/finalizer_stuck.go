@@ -36,7 +36,8 @@ type hang struct {
 }
 
 func checkStuck(p *Pass) []Finding {
-	stuck := filter(p.touched, func(o *Object) bool { return p.Fates.Goes(o) && !p.Fates.Gone(o) })
+	// One that is stuck without a hold hung before, and this deletion does not get to it.
+	stuck := filter(p.touched, func(o *Object) bool { return len(p.Fates.Of(o).Holds) > 0 })
 	followers, waiters := map[*Object][]*Object{}, map[*Object]int{}
 	for _, o := range p.touched {
 		waiters[p.Fates.Of(o).WaitsOn]++
