@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/audit/audit/internal/links"
@@ -16,7 +17,7 @@ func (p *Pass) Weigh(gap snapshot.Gap) report.Severity {
 		return report.Warning
 	case gap.HoldsNothing():
 		return ""
-	case p.sweeps(gap), p.lists(gap):
+	case p.sweeps(gap), p.lists(gap), p.hidesRefusal(gap), p.hidesDriversUser(gap):
 		return report.Critical
 	}
 	worst, known := p.bearing(gap)
@@ -61,13 +62,68 @@ func (p *Pass) lists(gap snapshot.Gap) bool {
 			return true
 		}
 		if script := run.Hook.Script; script != nil && slices.ContainsFunc(script.Deletes, func(target snapshot.Target) bool {
-			t, _ := snapshot.FindType(p.Graph.Snapshot.Types, target.Type)
-			return t.GroupKind == gap.GroupKind
+			if t, known := snapshot.FindType(p.Graph.Snapshot.Types, target.Type); known {
+				return t.GroupKind == gap.GroupKind
+			}
+			// It is the category "all", or a type that discovery may have failed to show.
+			inAll := links.IsWorkload(gap.GroupKind) || gap.GroupKind == snapshot.ServiceKind
+			return gap.Kind == "" || target.Type == "all" && inAll &&
+				(target.AllNamespaces || gap.CoversNamespace(cmp.Or(target.Namespace, run.Object.Namespace)))
 		}) {
 			return true
 		}
 	}
 	return false
+}
+
+// hidesRefusal reports whether the gap could hide that a webhook or conversion which this deletion needs is dead, or
+// that a dead webhook selects its namespace.
+func (p *Pass) hidesRefusal(gap snapshot.Gap) bool {
+	return slices.ContainsFunc(p.Graph.Callbacks(), func(c links.Callback) bool {
+		unseen := gap.Covers(c.Service) && p.Graph.Find(c.Service) == nil
+		switch {
+		case c.Webhook == nil:
+			crd := c.From.Spec().CRD
+			return unseen && crd != nil && p.reached().kinds[crd.Type.GroupKind]
+		case c.Webhook.FailsOpen:
+			return false
+		case gap.GroupKind == snapshot.NamespaceKind && !gap.DetailsOnly && len(c.Webhook.NamespaceSelector) > 0:
+			everywhere := *c.Webhook
+			everywhere.NamespaceSelector = nil
+			return (p.Graph.Missing(c.Service) || p.Fates.Lost(c.Service)) && p.calls(&everywhere)
+		}
+		return unseen && p.calls(c.Webhook)
+	})
+}
+
+// calls reports whether any request of this deletion goes to a webhook.
+func (p *Pass) calls(webhook *snapshot.Webhook) bool {
+	for _, run := range p.Fates.Hooks {
+		pod := &Object{ID: snapshot.PodKind.Named(run.Object.Namespace, run.Object.Name), Version: "v1"}
+		if template := run.Object.Spec().Workload; template != nil {
+			pod.Labels = template.PodLabels
+		}
+		if p.Graph.Intercepts(webhook, links.Create, run.Object) || run.Object.Spec().Pod != nil && p.Graph.Intercepts(webhook, links.Create, pod) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.touched, func(o *Object) bool {
+		finalized := len(o.Finalizers) > 0 || p.Options.Cascade != report.Background
+		return p.Graph.Intercepts(webhook, links.Delete, o) || finalized && p.Graph.Intercepts(webhook, links.Update, o)
+	})
+}
+
+// hidesDriversUser reports whether the gap hides a claim whose storage driver goes.
+func (p *Pass) hidesDriversUser(gap snapshot.Gap) bool {
+	if gap.GroupKind != snapshot.ClaimKind {
+		return false
+	}
+	hidden := filter(p.Graph.OfKind(snapshot.VolumeKind), func(o *Object) bool {
+		volume := o.Spec().Volume
+		return volume != nil && volume.Driver != "" && volume.Claim != nil && gap.CoversNamespace(volume.Claim.Namespace)
+	})
+	byDriver := groupBy(hidden, func(o *Object) string { return o.Spec().Volume.Driver })
+	return slices.ContainsFunc(byDriver, func(g group[string, *Object]) bool { return p.departingDriver(g.key) != nil })
 }
 
 // bearing weighs a gap in a kind whose part in a deletion is known.
