@@ -34,6 +34,16 @@ func betterOrder(g *links.Graph, scenario simulate.Scenario, fates *simulate.Fat
 		words = append(words, u.Release.Name)
 	}
 	words = append(words, "-n", placed[0].Release.Namespace, "--wait")
+	// The order was tried with the user's flags, and holds only with them.
+	if cascade := scenario.Options.Cascade; cascade != report.Background {
+		words = append(words, "--cascade", string(cascade))
+	}
+	if scenario.Options.NoHooks {
+		words = append(words, "--no-hooks")
+	}
+	if scenario.Options.KeepHistory {
+		words = append(words, "--keep-history")
+	}
 	return []string{"In this order nothing hangs or fails: " + phrase.Command(words...)}
 }
 
