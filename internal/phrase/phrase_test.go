@@ -1,0 +1,43 @@
+package phrase_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/shell"
+
+	"github.com/audit/audit/internal/phrase"
+)
+
+func TestWording(t *testing.T) {
+	letters := []string{"a", "b", "c"}
+	for _, e := range [][2]string{
+		{phrase.Count(0, "Pod"), "0 Pods"}, {phrase.Count(1, "Pod"), "1 Pod"}, {phrase.Count(2, "Ingress"), "2 Ingresses"},
+		{phrase.Count(2, "NetworkPolicy"), "2 NetworkPolicies"}, {phrase.Count(2, "Gateway"), "2 Gateways"},
+		{phrase.Count(2, "Endpoints"), "2 Endpoints"}, {phrase.Count(2, "EMQX"), "2 EMQXes"}, {phrase.Count(2, "Elasticsearch"), "2 Elasticsearches"},
+		{phrase.List(nil, 3), ""}, {phrase.List(letters[:1], 3), "a"}, {phrase.List(letters[:2], 3), "a and b"},
+		{phrase.List(letters, 3), "a, b and c"}, {phrase.List(letters, 2), "a, b and 1 more"},
+	} {
+		if e[0] != e[1] {
+			t.Errorf("got %q, want %q", e[0], e[1])
+		}
+	}
+}
+
+func TestCommandKeepsEachWord(t *testing.T) {
+	words := []string{"plain/a.b", "", "two words", "it's", `"`, "$HOME", "$(date)", "`date`", "a;b", "*", "~", "#", "{a,b}", "if", "a\nb", "\x1b[2J", `\`, "é"}
+	command := phrase.Command(words...)
+	got, err := shell.Fields(command, func(string) string { return "expanded" })
+	if err != nil || !slices.Equal(got, words) || strings.ContainsAny(command, "\n\x1b") {
+		t.Errorf("%q reads as %q, %v", command, got, err)
+	}
+}
+
+func TestAdvice(t *testing.T) {
+	base := phrase.Advice{}.Say("  Keep %s:", "a\n  rm b").Say("2").Say("3")
+	first, second := base.Run("kubectl", "a b"), base.Run("helm")
+	if got, want := first.String()+"|"+second[3], "Keep a   rm b:\n2\n3\n  kubectl 'a b'|  helm"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
