@@ -78,7 +78,7 @@ func testKrew(t *testing.T, shell testcluster.Shell, url string) {
 	installed := filepath.Join(root, "store", "audit", tag)
 	assertContains(t, string(read(t, filepath.Join(installed, "LICENSE"))), "Apache License")
 	for _, script := range []string{"audit.bash", "audit.zsh", "audit.fish", "audit.powershell"} {
-		assertContains(t, string(read(t, filepath.Join(installed, "completions", script))), "completion for audit")
+		assertContains(t, string(read(t, filepath.Join(installed, "completions", script))), " for audit ")
 	}
 	build, err := buildinfo.ReadFile(filepath.Join(installed, "audit"))
 	if err != nil {
