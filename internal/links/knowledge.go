@@ -37,8 +37,9 @@ type Duty struct {
 	Blocked string
 	// Stages are deleted in turn, each once the one before is gone.
 	Stages []Stage
-	// Awaits must be gone as well, though the operator does not delete them.
-	Awaits []*Object
+	// Awaits must be gone as well, though the operator does not delete them. Awaited says what they are.
+	Awaits  []*Object
+	Awaited string
 }
 
 // Stage is one step of an operator's cleanup.

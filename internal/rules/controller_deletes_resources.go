@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
@@ -46,7 +47,11 @@ func (p *Pass) cleanupSteps(trigger *Object) []string {
 	for _, finalizer := range trigger.Finalizers {
 		for _, stage := range p.Graph.Duty(trigger, finalizer).Stages {
 			if len(stage.Objects) > 0 {
-				names := lines(stage.Objects, func(o *Object) string { return o.Name })
+				names := lines(stage.Objects, name)
+				// A title that tells the kind needs no more than names.
+				if strings.Contains(stage.Title, stage.Objects[0].Kind) {
+					names = lines(stage.Objects, func(o *Object) string { return o.Name })
+				}
 				steps = append(steps, fmt.Sprintf("%d. %s: %s", len(steps)+1, stage.Title, phrase.List(names, 5)))
 			}
 		}

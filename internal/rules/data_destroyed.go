@@ -56,7 +56,9 @@ func checkDestroyed(p *Pass) []Finding {
 			continue
 		}
 		f.Message = fmt.Sprintf("The data in %s is %serased.", phrase.Count(len(g.items), "volume"), hedge)
-		if f.Remedy = p.plan(nil, objects[0], "To keep the data:", "--keep", "data"); f.Remedy == nil {
+		if stored := filter(objects, func(o *Object) bool { return p.Fates.Doomed(p.Graph.StoreOf(o)) }); len(stored) > 0 {
+			f.Remedy = phrase.Advice{}.Say("Back the data up first. No reclaim policy keeps what its storage system erases.")
+		} else if f.Remedy = p.plan(nil, objects[0], "To keep the data:", "--keep", "data"); f.Remedy == nil {
 			volumes := filter(objects, func(o *Object) bool { return o.Spec().Volume != nil })
 			f.Remedy = p.forEach(phrase.Advice{}.Say("To keep the data, retain its volumes first:"), volumes, "patch", "-p", retainPatch)
 		}

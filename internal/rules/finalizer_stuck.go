@@ -76,7 +76,10 @@ func checkStuck(p *Pass) []Finding {
 
 // blockers lists what a hold is behind that this deletion does not take.
 func (p *Pass) blockers(hold simulate.Hold) []*Object {
-	return filter(hold.Behind, func(o *Object) bool { return !p.Fates.Goes(o) })
+	return filter(hold.Behind, func(o *Object) bool {
+		// An operator's later steps wait on the same hang as it does.
+		return !p.Fates.Goes(o) && (hold.Kind != simulate.OperatorWaits || !p.Fates.Doomed(o))
+	})
 }
 
 func (p *Pass) stuckFinding(hangs []hang, followers map[*Object][]*Object, waiters map[*Object]int) Finding {

@@ -6,7 +6,7 @@ type doubt string
 const (
 	certain           doubt = ""
 	hookDoesNothing   doubt = "it depends on what a delete hook's commands really do"
-	operatorAbstains  doubt = "an operator deletes it of its own accord"
+	operatorAbstains  doubt = "an operator decides"
 	controllerIsQuick doubt = "a race with its departing controller"
 	controllerIsSlow  doubt = "a race with a departing controller; --wait between releases avoids it"
 	controllerUnseen  doubt = "the controller of a finalizer cannot be told for sure"

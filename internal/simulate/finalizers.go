@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -152,7 +153,7 @@ func (w *world) cleanUp(o *Object, finalizer string, duty links.Duty) {
 				h.Behind = stage.Objects
 			}
 		case len(duty.Awaits) > 0:
-			rest.Awaits, h.Why, h.Behind = nil, "its operator waits for other objects to go", duty.Awaits
+			rest.Awaits, h.Why, h.Behind = nil, "its operator waits for "+cmp.Or(duty.Awaited, "other objects to go"), duty.Awaits
 		default:
 			w.clear(o, finalizer)
 			return

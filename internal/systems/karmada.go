@@ -71,11 +71,11 @@ func findExternalEtcd(a *Assessment) {
 		if !slices.ContainsFunc(servers, isKarmada) {
 			continue
 		}
-		erase := say("Keep it to carry on where you left off. For a clean slate, make sure that no other API server uses the prefix or one below it, then, with that etcd's certificates:").
+		erase := say("For a clean slate, make sure that no other API server uses the prefix or one below it, then, with that etcd's certificates:").
 			Run("etcdctl", "--endpoints", strings.Split(s.servers, ",")[0], "snapshot", "save", "karmada.db").
 			Run("etcdctl", "--endpoints", s.servers, "del", "--prefix", strings.TrimSuffix(s.prefix, "/")+"/")
 		a.follow(thing{
-			system: "karmada", kind: "etcd prefix", id: s.prefix, location: s.servers, holder: servers[0], tend: erase,
+			system: "karmada", kind: "etcd prefix", id: s.prefix, location: s.servers, holder: servers[0], tend: say("Keep it to carry on where you left off, or erase it as reinstall-conflict shows."),
 			policy: spares(etcdServersFlag + ", on " + servers[0].String()),
 		})
 		a.Reinstall = append(a.Reinstall, Remark{

@@ -184,10 +184,13 @@ func teachClusterAccess(g *links.Graph, cluster *Object) {
 	duty := deletes("the agent's RBAC, whose work binding stays until the last ManifestWork is gone", existing(g,
 		snapshot.ClusterRoleKind.Named("", name), snapshot.ClusterRoleBindingKind.Named("", name),
 		snapshot.RoleBindingKind.Named(cluster.Name, name+":registration"), workBinding))
-	duty.Awaits = g.OfKindIn(workKind(), cluster.Name)
+	duty.Awaits, duty.Awaited = g.OfKindIn(workKind(), cluster.Name), "the cluster's ManifestWorks"
+	if !slices.Contains(cluster.Finalizers, cleanupFinalizer) {
+		duty.Awaited += ", which nothing deletes while ResourceCleanup is off"
+	}
 	g.KnowDuty(cluster, accessFinalizer, duty)
 	if binding := g.Find(workBinding); binding != nil {
-		g.KnowDuty(binding, workFinalizer, links.Duty{Awaits: append(duty.Awaits, cluster)})
+		g.KnowDuty(binding, workFinalizer, links.Duty{Awaits: []*Object{cluster}, Awaited: "the ManagedCluster and its ManifestWorks"})
 	}
 }
 

@@ -46,6 +46,7 @@ func TestManagedCluster(t *testing.T) {
 		},
 		"cleanup off": {
 			objects: hub(cleanupOff, "True", "", works...), remove: remove, remarks: ignored, fates: map[string]string{cluster: "likely stuck", last: "kept"},
+			says: list("which nothing deletes while ResourceCleanup is off"),
 		},
 		"cleanup switched off since": {
 			objects: hub(cleanupOn, "True", "", object("operator."+ocm+"/v1", "ClusterManager hub", "", "spec: {registrationConfiguration: {featureGates: [{feature: ResourceCleanup, mode: Disable}]}}")),

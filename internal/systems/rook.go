@@ -54,7 +54,7 @@ func rook() System {
 func teachRook(g *links.Graph) {
 	g.KnowServer(rookProtection, "rook-ceph-operator")
 	for _, cluster := range g.OfKind(rookKind("CephCluster")) {
-		var duty links.Duty
+		duty := links.Duty{Awaited: "the Ceph resources and volumes that depend on it"}
 		for _, o := range g.Contents(cluster.Namespace) {
 			switch {
 			case o.Group == rookGroup:
@@ -63,7 +63,7 @@ func teachRook(g *links.Graph) {
 					duty.Awaits = append(duty.Awaits, o)
 				}
 			case slices.Contains(o.Finalizers, rookProtection):
-				g.KnowDuty(o, rookProtection, links.Duty{Awaits: []*Object{cluster}})
+				g.KnowDuty(o, rookProtection, links.Duty{Awaits: []*Object{cluster}, Awaited: "the CephCluster"})
 			}
 		}
 		if fields, _ := fieldsOf[cephResource](cluster); !fields.Spec.Cleanup.WithVolumes {
@@ -86,7 +86,7 @@ func (a *Assessment) followCeph(o *Object) {
 	fields, read := fieldsOf[cephResource](o)
 	spec, on := fields.Spec, ", on "+o.String()
 	t := thing{
-		system: "rook", kind: "Ceph data", id: "of " + o.String(), holder: o, finalizer: rookFinalizer(o.Kind),
+		system: "rook", kind: "Ceph store", id: "of " + o.String(), holder: o, finalizer: rookFinalizer(o.Kind),
 		tend: say("It stays on Ceph's disks. Wipe them before you use them for a new cluster."),
 	}
 	switch {

@@ -20,7 +20,7 @@ func TestLonghorn(t *testing.T) {
 		"not confirmed": with("false", "longhorn-uninstall", example{says: list(`"outcome":"fails"`, "refuses to run"), fates: map[string]string{ours: "absent"}}),
 		"confirmed": with("true", "longhorn-uninstall", example{
 			external: list("orders: likely destroyed"), fates: map[string]string{ours: "likely deleted", theirs: "absent"},
-			says: list(`"outcome":"succeeds"`, "data-destroyed", "it is erased with Volume apps/orders"),
+			says: list(`"outcome":"succeeds"`, "No reclaim policy keeps", "it is erased with Volume apps/orders"),
 		}),
 		"another hook": with("false", "cleanup", example{says: list(`"outcome":"succeeds"`)}),
 	})
