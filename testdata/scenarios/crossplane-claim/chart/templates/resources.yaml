@@ -1,0 +1,1 @@
+{apiVersion: platform.example.com/v1, kind: Storage, metadata: {name: shop}, spec: {}}

@@ -1,0 +1,2 @@
+CLEANUP=off AVAILABLE=True
+. ../_shared/cluster-cleanup.sh

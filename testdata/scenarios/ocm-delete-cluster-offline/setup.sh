@@ -1,0 +1,2 @@
+CLEANUP=on AVAILABLE=Unknown
+. ../_shared/cluster-cleanup.sh

@@ -1,0 +1,2 @@
+CLEANUP=on AVAILABLE=True
+. ../_shared/cluster-cleanup.sh
