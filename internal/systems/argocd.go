@@ -134,11 +134,12 @@ func (a *Assessment) followApplication(o *Object) {
 			Run(patch(o, noFinalizers)...),
 		tend: say("They keep running. Delete them on that cluster, or give them an Application again."),
 	}
-	if t.finalizer == "" {
+	switch {
+	case t.finalizer == "":
 		t.policy = spares("no resources finalizer on " + o.String())
-	} else if !read {
+	case !read:
 		t.policy = unread(o.String())
-	} else if app.spares(&Object{}) {
+	case app.spares(&Object{}):
 		t.policy = spares("sync option Delete=false, on " + o.String())
 	}
 	if !read || a.rendered() {

@@ -9,7 +9,7 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-const pushFinalizer = "pushsecret.externalsecrets.io/finalizer" //nolint:gosec // A finalizer, not a credential.
+const pushFinalizer = "pushsecret.externalsecrets.io/finalizer"
 
 type pushSecret struct {
 	Spec struct {
