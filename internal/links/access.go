@@ -48,9 +48,10 @@ func (gr Grant) On(group, resource, name string, verbs ...string) Right {
 // accessIndex holds the grants by subject: "ServiceAccount ns/name" is stored as its user name.
 type accessIndex struct {
 	bySubject map[string][]Grant
+	byAccount map[snapshot.ID][]Grant
 }
 
-// Grants lists what a ServiceAccount may do, leaving out what every authenticated user may.
+// Grants lists what a ServiceAccount may do, leaving out what every authenticated user may. Callers share the list.
 func (g *Graph) Grants(account snapshot.ID) []Grant {
 	if g.access == nil {
 		bindings := slices.Concat(g.OfKind(snapshot.ClusterRoleBindingKind), g.OfKind(snapshot.RoleBindingKind))
@@ -73,7 +74,7 @@ func (g *Graph) GrantsWith(account snapshot.ID, created []*Object) []Grant {
 }
 
 func indexAccess(objects []*Object, find func(snapshot.ID) *Object) *accessIndex {
-	index := &accessIndex{bySubject: map[string][]Grant{}}
+	index := &accessIndex{bySubject: map[string][]Grant{}, byAccount: map[snapshot.ID][]Grant{}}
 	for _, o := range objects {
 		binding := o.Spec().Binding
 		if binding == nil {
@@ -96,8 +97,13 @@ func indexAccess(objects []*Object, find func(snapshot.ID) *Object) *accessIndex
 }
 
 func (index *accessIndex) of(account snapshot.ID) []Grant {
-	return slices.Concat(index.bySubject[userName(account)],
-		index.bySubject["system:serviceaccounts:"+account.Namespace], index.bySubject["system:serviceaccounts"])
+	grants, known := index.byAccount[account]
+	if !known {
+		grants = slices.Clip(slices.Concat(index.bySubject[userName(account)],
+			index.bySubject["system:serviceaccounts:"+account.Namespace], index.bySubject["system:serviceaccounts"]))
+		index.byAccount[account] = grants
+	}
+	return grants
 }
 
 // controlPlaneWrites reports whether RBAC names a kind for a "system:" user to change. That is how a managed control

@@ -42,72 +42,9 @@ func ControlPlaneFinalizer(finalizer string) bool {
 	return false
 }
 
-type controllerIndex struct {
-	workloads []*Object
-	writers   map[snapshot.GroupKind][]Controller
-	servers   map[serversKey]*Servers
-	erasers   map[string]*Servers
-}
-
 type serversKey struct {
 	kind                          snapshot.GroupKind
 	namespace, finalizer, manager string
-}
-
-func (g *Graph) controllerIndex() *controllerIndex {
-	if g.controllers != nil {
-		return g.controllers
-	}
-	g.controllers = &controllerIndex{
-		writers: map[snapshot.GroupKind][]Controller{}, servers: map[serversKey]*Servers{}, erasers: map[string]*Servers{},
-	}
-	for _, gk := range []snapshot.GroupKind{
-		snapshot.DaemonSetKind, snapshot.DeploymentKind, snapshot.PodKind, snapshot.ReplicaSetKind,
-		snapshot.ReplicationControllerKind, snapshot.StatefulSetKind,
-	} {
-		for _, o := range g.OfKind(gk) {
-			if o.Spec().Pod != nil && g.WorkloadAbove(o) == nil && !g.Idle(o) {
-				g.controllers.workloads = append(g.controllers.workloads, o)
-			}
-		}
-	}
-	return g.controllers
-}
-
-// able lists the serving workloads that may use one of the verbs on a kind, somewhere.
-func (g *Graph) able(gk snapshot.GroupKind, verbs ...string) []Controller {
-	var found []Controller
-	for _, workload := range g.ServingWorkloads() {
-		c := Controller{Workload: workload}
-		for _, grant := range g.Grants(Account(workload)) {
-			if right := grant.On(gk.Group, g.types[gk].Resource, "", verbs...); right != NoRight {
-				c.Grants = append(c.Grants, grant)
-				c.explicit = c.explicit || right == ExplicitRight
-			}
-		}
-		if len(c.Grants) > 0 {
-			found = append(found, c)
-		}
-	}
-	return found
-}
-
-// writers lists the workloads that may change objects of a kind in a namespace.
-func (g *Graph) writers(gk snapshot.GroupKind, namespace string) []Controller {
-	index := g.controllerIndex()
-	anywhere, known := index.writers[gk]
-	if !known {
-		anywhere = g.able(gk, "update", "patch")
-		index.writers[gk] = anywhere
-	}
-	var found []Controller
-	for _, c := range anywhere {
-		if slices.ContainsFunc(c.Grants, func(grant Grant) bool { return grant.Reaches(namespace) }) {
-			c.Grants = slices.DeleteFunc(slices.Clone(c.Grants), func(grant Grant) bool { return !grant.Reaches(namespace) })
-			found = append(found, c)
-		}
-	}
-	return found
 }
 
 // ServersOf works out who clears a finalizer. No field says so: the signs are the field manager that added it, and
@@ -163,12 +100,17 @@ func (g *Graph) findServers(key serversKey) *Servers {
 
 // namesakes lists the workloads that go by a manager's name although RBAC shows no right for them.
 func (g *Graph) namesakes(manager string) []Controller {
-	var found []Controller
-	for _, workload := range g.ServingWorkloads() {
-		if resembles(workload, manager) == like && len(g.Grants(Account(workload))) == 0 {
+	index := g.controllerIndex()
+	found, known := index.namesakes[manager]
+	if known {
+		return found
+	}
+	for _, workload := range index.workloads {
+		if len(g.Grants(Account(workload))) == 0 && resembles(workload, manager) == like {
 			found = append(found, Controller{Workload: workload})
 		}
 	}
+	index.namesakes[manager] = found
 	return found
 }
 

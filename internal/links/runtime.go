@@ -86,9 +86,11 @@ func (g *Graph) findByAuthor(b *Belongings, found foundFunc) {
 		if len(ours) == 0 {
 			continue
 		}
+		// One stands for all that share its account.
+		accounts := map[snapshot.ID]bool{}
 		for _, workload := range g.ServingWorkloads() {
-			if !b.Own[workload] && resembles(workload, author.name) != unlike {
-				others = append(others, workload)
+			if account := Account(workload); !accounts[account] && !b.Own[workload] && resembles(workload, author.name) != unlike {
+				others, accounts[account] = append(others, workload), true
 			}
 		}
 		for _, o := range author.objects {

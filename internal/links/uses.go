@@ -164,9 +164,9 @@ func (g *Graph) Backends(service *Object) []*Object {
 				found[g.TopWorkload(pod)] = true
 			}
 		}
-		for _, workload := range g.ServingWorkloads() {
+		for _, workload := range g.controllerIndex().byNamespace[service.Namespace] {
 			template := workload.Spec().Workload
-			if workload.Namespace == service.Namespace && template != nil && hasLabels(template.PodLabels, details.Selector) {
+			if template != nil && hasLabels(template.PodLabels, details.Selector) {
 				found[workload] = true
 			}
 		}
