@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 	"github.com/audit/audit/internal/storage"
@@ -15,6 +17,13 @@ type directory struct {
 	storage.Item
 	// never says why it must not be erased, and doubt why its commands are commented out.
 	never, doubt string
+}
+
+func (d directory) String() string {
+	if d.Type == report.HostPath {
+		return place(d.Item)
+	}
+	return d.Path + " on " + cmp.Or(phrase.List(d.Nodes, 3), "its node") + ", of " + place(d.Item)
 }
 
 // directories lists what a purge with --erase-data finds on the nodes.

@@ -23,7 +23,7 @@ func (p *planner) warnings() []Remark {
 	}
 	for _, dir := range p.directories() {
 		if dir.never+dir.doubt == "" {
-			erased = append(erased, place(dir.Item))
+			erased = append(erased, dir.String())
 		}
 	}
 	var unsure []string
@@ -92,7 +92,7 @@ func (p *planner) notes() []Remark {
 	}
 	for _, dir := range p.directories() {
 		if dir.never != "" {
-			left = append(left, place(dir.Item)+": "+dir.never)
+			left = append(left, dir.String()+": "+dir.never)
 		}
 	}
 	for _, item := range p.now.Data {

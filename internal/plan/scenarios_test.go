@@ -24,7 +24,8 @@ func uninstalls(t *testing.T) []*e2e.Scenario {
 	})
 }
 
-// Each scenario's fullest plan is refused, or it runs, twice, without a hang and without harm to a bystander.
+// Each scenario's fullest plan runs, twice, without a hang and without harm to a bystander. Only where the plain
+// uninstall goes wrong may it be refused.
 func TestScenariosLive(t *testing.T) {
 	if *liveFlag == "" {
 		t.Skip(`"make e2e-plan" runs this`)
@@ -36,12 +37,13 @@ func TestScenariosLive(t *testing.T) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			stage := s.SetUp(t)
-			args := []string{"plan", s.Args[0], "--helm-version", string(s.Helm), "--purge", "--erase-data", "--timeout", "90s"}
+			args := []string{"plan", s.Args[0], "--helm-version", string(s.Helm), "--purge", "--erase-data", "--allow-gitops", "--timeout", "90s"}
 			if at := slices.Index(s.Args, "-n"); at >= 0 {
 				args = append(args, s.Args[at:at+2]...)
 			}
 			got := run(t, stage.Shell.Environ(t), args...)
-			if got.Exit == 2 && got.Stdout == "" {
+			troubled := len(s.Stuck) > 0 || s.Outcome == report.Fails || s.MayBeIncomplete
+			if got.Exit == 2 && got.Stdout == "" && troubled {
 				t.Skipf("refused:\n%s", got.Stderr)
 			} else if got.Exit != 0 {
 				t.Fatalf("%+v", got)

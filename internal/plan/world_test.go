@@ -74,14 +74,13 @@ func (w *world) workload(kind snapshot.GroupKind, path string, owners ...*object
 }
 
 // grant lets an account do anything to one resource.
-func (w *world) grant(account, group, resource string) (role, binding *object) {
-	role, binding = w.add(snapshot.ClusterRoleKind, account), w.add(snapshot.ClusterRoleBindingKind, account)
+func (w *world) grant(account, group, resource string) {
+	role, binding := w.add(snapshot.ClusterRoleKind, account), w.add(snapshot.ClusterRoleBindingKind, account)
 	role.Details.Role = &snapshot.Role{Rules: []snapshot.Rule{{
 		Verbs: []string{"get", "list", "watch", "update", "patch", "delete"}, Groups: []string{group}, Resources: []string{resource},
 	}}}
 	binding.Details.Binding = &snapshot.Binding{RoleKind: "ClusterRole", RoleName: account, Subjects: []snapshot.Subject{{Kind: "ServiceAccount", Namespace: "ops", Name: account}}}
 	w.add(snapshot.ServiceAccountKind, "ops/"+account)
-	return role, binding
 }
 
 // operator adds the CRD of a kind and the Deployment that serves it, neither in the manifest.
@@ -121,8 +120,8 @@ func (w *world) claim(path string, owners ...*object) *object {
 }
 
 // pod adds a running Pod that writes to a volume.
-func (w *world) pod(path string, volume snapshot.PodVolume, owners ...*object) *object {
-	o := w.workload(snapshot.PodKind, path, owners...)
+func (w *world) pod(path string, volume snapshot.PodVolume) *object {
+	o := w.workload(snapshot.PodKind, path)
 	volume.Name = "volume"
 	pod := o.Details.Pod
 	pod.Node, pod.Phase, pod.Volumes = "node-a", "Running", []snapshot.PodVolume{volume}
@@ -134,13 +133,12 @@ func (w *world) pod(path string, volume snapshot.PodVolume, owners ...*object) *
 }
 
 // webhook adds a configuration that fails closed, and calls those Services of namespace ops.
-func (w *world) webhook(name string, services ...string) *object {
+func (w *world) webhook(name string, services ...string) {
 	o := w.add(snapshot.ValidatingWebhookKind, name)
 	for _, service := range services {
 		id := snapshot.ServiceKind.Named("ops", service)
 		o.Details.Webhooks = append(o.Details.Webhooks, snapshot.Webhook{Name: service, Service: &id})
 	}
-	return o
 }
 
 func (w *world) hook(document *object, script *snapshot.Script, policies ...string) {
