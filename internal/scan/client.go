@@ -35,10 +35,12 @@ var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 // client sends GET requests. It takes only the transport from client-go, whose own requests hold whole responses in
 // memory and retry by rules that cannot be bounded.
 type client struct {
-	http    *http.Client
-	base    *url.URL
-	slots   chan struct{}
-	limiter flowcontrol.RateLimiter
+	http  *http.Client
+	base  *url.URL
+	slots chan struct{}
+	// turnstile lets one unhurried call at a time wait for a slot, so that other calls overtake the rest.
+	turnstile chan struct{}
+	limiter   flowcontrol.RateLimiter
 	// timeout is the user's limit for one request, or zero.
 	timeout  time.Duration
 	patience patience
@@ -52,6 +54,8 @@ type call struct {
 	decode func(contentType string, body io.Reader) error
 	// impatient gives up at the first stall.
 	impatient bool
+	// unhurried gives way to other calls.
+	unhurried bool
 }
 
 func newClient(config *rest.Config) (*client, error) {
@@ -69,12 +73,13 @@ func newClient(config *rest.Config) (*client, error) {
 		return nil, fmt.Errorf("cannot use the kubeconfig's credentials: %w", err)
 	}
 	return &client{
-		http:     &http.Client{Transport: getOnly{transport}, CheckRedirect: sameHostOnly},
-		base:     base,
-		slots:    make(chan struct{}, concurrency),
-		limiter:  limiterFor(config),
-		timeout:  config.Timeout,
-		patience: defaultPatience(),
+		http:      &http.Client{Transport: getOnly{transport}, CheckRedirect: sameHostOnly},
+		base:      base,
+		slots:     make(chan struct{}, concurrency),
+		turnstile: make(chan struct{}, 1),
+		limiter:   limiterFor(config),
+		timeout:   config.Timeout,
+		patience:  defaultPatience(),
 	}, nil
 }
 
@@ -117,14 +122,31 @@ func sameHostOnly(next *http.Request, earlier []*http.Request) error {
 // server is the address for messages, without any credentials in it.
 func (c *client) server() string { return c.base.Scheme + "://" + c.base.Host }
 
-// once sends the request one time.
-func (c *client) once(ctx context.Context, request call) error {
+func (c *client) takeSlot(ctx context.Context, request call) error {
+	if request.unhurried {
+		if err := enter(ctx, c.turnstile); err != nil {
+			return err
+		}
+		defer func() { <-c.turnstile }()
+	}
+	return enter(ctx, c.slots)
+}
+
+func enter(ctx context.Context, semaphore chan<- struct{}) error {
 	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
+	case semaphore <- struct{}{}:
+		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// once sends the request one time.
+func (c *client) once(ctx context.Context, request call) error {
+	if err := c.takeSlot(ctx, request); err != nil {
+		return err
+	}
+	defer func() { <-c.slots }()
 	if err := c.limiter.Wait(ctx); err != nil {
 		// The limiter gives up early when its turn would come after the deadline.
 		<-ctx.Done()

@@ -44,7 +44,7 @@ func (r *run) fetch(ctx context.Context, j job) (objects []*snapshot.Object, err
 
 func (r *run) fetchVersion(ctx context.Context, j job, version string) ([]*snapshot.Object, error) {
 	gvk := schema.GroupVersionKind{Group: j.Group, Version: version, Kind: j.Kind}
-	request := call{path: collectionPath(j.Group, version, j.Namespace, j.resource)}
+	request := call{path: collectionPath(j.Group, version, j.Namespace, j.resource), unhurried: j.unhurried()}
 	convert := func(it item) (*snapshot.Object, error) { return r.metadataOf(gvk, it) }
 	switch {
 	case j.details && r.readsTyped(gvk):

@@ -51,6 +51,8 @@ func listAll[T any](ctx context.Context, s *session, request call, convert func(
 	for expiries, size := 0, firstPageSize; ; size = min(2*size, maxPageSize) {
 		query.Set("limit", strconv.Itoa(size))
 		err := s.get(ctx, request)
+		// The pages of a long list follow each other, so the scan ends with the last of them.
+		request.unhurried = false
 		failure, _ := errors.AsType[*statusError](err)
 		switch {
 		case failure != nil && failure.code == http.StatusGone && expiries < maxExpiries:

@@ -80,15 +80,19 @@ func (p *planner) next(idle bool) []job {
 	return jobs
 }
 
-// urgency starts first what others wait for, then the built-in kinds, which have the long lists.
+// urgency starts first what others wait for, then the kinds that tend to have long lists.
 func (j job) urgency() int {
 	switch {
 	case j.pivotal:
 		return 0
-	case snapshot.BuiltInGroup(j.Group):
-		return 1
+	case j.unhurried():
+		return 2
 	}
-	return 2
+	return 1
+}
+
+func (j job) unhurried() bool {
+	return !j.pivotal && !bulky(j.GroupKind) && j.GroupKind != snapshot.SecretKind && j.GroupKind != snapshot.ConfigMapKind
 }
 
 // pivotal queries decide in which version custom kinds are listed, and over how many namespaces the reach spreads.
