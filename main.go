@@ -9,12 +9,16 @@ import (
 	"time"
 
 	"github.com/audit/audit/cmd"
+	"github.com/audit/audit/internal/heap"
 )
 
 // version is set by the linker in a release build.
 var version string
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		heap.Pace()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second Ctrl-C ends the program at once.
 	context.AfterFunc(ctx, stop)
