@@ -127,9 +127,7 @@ func TestNoFormatPassesControlsOn(t *testing.T) {
 	r := poisoned("\x1b[2J\x1b]0;title\a\r\u009b\u202e\u2066\x00\x7f\xff\uffff")
 	for name, write := range writers(r, options()) {
 		for _, c := range written(t, write) {
-			// YAML's library has no escape for what it takes to be printable.
-			isBidiInYAML := strings.HasSuffix(name, "yaml") && (c == '\u202e' || c == '\u2066')
-			if c != '\n' && text.Hidden(c) && !isBidiInYAML {
+			if c != '\n' && text.Hidden(c) {
 				t.Errorf("%s has %U", name, c)
 				break
 			}

@@ -10,8 +10,6 @@ import (
 	"io"
 	"slices"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -123,7 +121,7 @@ func encode(value any, syntax Syntax, margin string) ([]byte, error) {
 	}
 	encoded := escapeHidden(buffer.Bytes())
 	if syntax == YAML {
-		return yaml.JSONToYAML(encoded)
+		return toYAML(encoded), nil
 	}
 	return encoded, nil
 }
