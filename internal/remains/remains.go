@@ -61,6 +61,10 @@ func (r *Remains) add(o *Object, remain Remain) bool {
 	if _, listed := r.Objects[o]; listed || o == nil || r.fates.Goes(o) {
 		return false
 	}
+	// What may go hangs from its cause. Its owner may in turn go because of it, and the chain must end.
+	if v := r.fates.Of(o); v.Doubt != "" && remain.By != nil {
+		remain.By = v.By
+	}
 	r.Objects[o] = remain
 	return true
 }
