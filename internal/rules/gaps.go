@@ -51,7 +51,8 @@ func (p *Pass) lists(gap snapshot.Gap) bool {
 		return gap.Covers(id) && (gap.DetailsOnly || p.Graph.Find(id) == nil)
 	}
 	for _, r := range p.Releases {
-		if slices.ContainsFunc(r.Manifest, func(d snapshot.Document) bool { return hidden(r, d.Object) }) {
+		if slices.ContainsFunc(r.Manifest, func(d snapshot.Document) bool { return hidden(r, d.Object) }) ||
+			slices.ContainsFunc(r.Records, func(id snapshot.ID) bool { return gap.Covers(id) && p.Graph.Find(id) == nil }) {
 			return true
 		}
 	}
