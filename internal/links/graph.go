@@ -24,6 +24,9 @@ type Graph struct {
 	types      map[snapshot.GroupKind]snapshot.Type
 	crdTypes   map[string]snapshot.Type
 
+	selections  map[string][]*Object
+	callbacks   []Callback
+	operators   map[*Object][]Controller
 	contents    map[string][]*Object
 	users       map[snapshot.ID][]User
 	companions  map[*Object][]*Object
@@ -48,6 +51,8 @@ func New(s *snapshot.Snapshot) *Graph {
 		types:      map[snapshot.GroupKind]snapshot.Type{},
 		crdTypes:   map[string]snapshot.Type{},
 		byHand:     map[string]bool{},
+		selections: map[string][]*Object{},
+		operators:  map[*Object][]Controller{},
 		backends:   map[*Object][]*Object{},
 		belongings: map[*snapshot.Release]*Belongings{},
 	}
@@ -84,6 +89,25 @@ func SortedKeys[V any](set map[*Object]V) []*Object {
 
 // Objects lists everything.
 func (g *Graph) Objects() []*Object { return g.objects }
+
+// Select lists the objects that meet a condition, which must depend on the object alone. It remembers the answer under
+// that name, so that auditing many releases does not go through the whole cluster for each.
+func (g *Graph) Select(name string, wanted func(*Object) bool) []*Object {
+	if _, known := g.selections[name]; !known {
+		g.selections[name] = slices.Clip(keep(g.objects, wanted))
+	}
+	return g.selections[name]
+}
+
+// Terminating lists the objects whose deletion had begun before the snapshot.
+func (g *Graph) Terminating() []*Object { return g.Select("terminating", (*Object).Terminating) }
+
+// Finalized lists the objects that bear a finalizer other than Kubernetes' own.
+func (g *Graph) Finalized() []*Object {
+	return g.Select("finalized", func(o *Object) bool {
+		return slices.ContainsFunc(o.Finalizers, func(finalizer string) bool { return !ControlPlaneFinalizer(finalizer) })
+	})
+}
 
 // Find returns the object of that identity, or nil.
 func (g *Graph) Find(id snapshot.ID) *Object {

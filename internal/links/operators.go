@@ -10,6 +10,13 @@ import (
 
 // OperatorsOf lists the workloads that act on the instances of a CRD, going by their rights.
 func (g *Graph) OperatorsOf(crd *Object) []Controller {
+	if _, known := g.operators[crd]; !known {
+		g.operators[crd] = g.findOperators(crd)
+	}
+	return g.operators[crd]
+}
+
+func (g *Graph) findOperators(crd *Object) []Controller {
 	t, known := g.Defines(crd)
 	if !known {
 		return nil

@@ -11,6 +11,35 @@ import (
 // ServingWorkloads lists the workloads that run for good, and so may be controllers. Each is the top of its chain.
 func (g *Graph) ServingWorkloads() []*Object { return g.controllerIndex().workloads }
 
+// Serving reports whether an object is one of ServingWorkloads.
+func (g *Graph) Serving(o *Object) bool {
+	finite := o.GroupKind == snapshot.JobKind || o.GroupKind == snapshot.CronJobKind
+	return IsWorkload(o.GroupKind) && !finite && o.Spec().Pod != nil && g.WorkloadAbove(o) == nil && !g.Idle(o)
+}
+
+// EmpoweredWorkloads lists the serving workloads that have any right on a resource. Most have none.
+func (g *Graph) EmpoweredWorkloads() []*Object { return g.controllerIndex().empowered }
+
+// running lists the serving workloads for which Runs holds.
+func (g *Graph) running(name string) []*Object {
+	index := g.controllerIndex()
+	if index.named == nil {
+		index.named = map[string][]*Object{}
+		for _, workload := range index.workloads {
+			for _, own := range namesOf(workload) {
+				if own = squash(own); own != "" && !endsWith(index.named[own], workload) {
+					index.named[own] = append(index.named[own], workload)
+				}
+			}
+		}
+	}
+	return index.named[squash(name)]
+}
+
+func endsWith(objects []*Object, o *Object) bool {
+	return len(objects) > 0 && objects[len(objects)-1] == o
+}
+
 // likeness is how well a field manager's name fits a workload.
 type likeness int
 

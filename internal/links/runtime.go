@@ -88,8 +88,8 @@ func (g *Graph) findByAuthor(b *Belongings, found foundFunc) {
 		}
 		// One stands for all that share its account.
 		accounts := map[snapshot.ID]bool{}
-		for _, workload := range g.ServingWorkloads() {
-			if account := Account(workload); !accounts[account] && !b.Own[workload] && resembles(workload, author.name) != unlike {
+		for _, workload := range g.running(author.name) {
+			if account := Account(workload); !accounts[account] && !b.Own[workload] {
 				others, accounts[account] = append(others, workload), true
 			}
 		}

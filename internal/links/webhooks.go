@@ -18,7 +18,14 @@ type Callback struct {
 
 // Callbacks lists every one in the cluster.
 func (g *Graph) Callbacks() []Callback {
-	var callbacks []Callback
+	if g.callbacks == nil {
+		g.callbacks = slices.Clip(g.findCallbacks())
+	}
+	return g.callbacks
+}
+
+func (g *Graph) findCallbacks() []Callback {
+	callbacks := []Callback{}
 	for _, gk := range []snapshot.GroupKind{snapshot.MutatingWebhookKind, snapshot.ValidatingWebhookKind, snapshot.APIServiceKind, snapshot.CRDKind} {
 		for _, o := range g.OfKind(gk) {
 			spec := o.Spec()

@@ -7,7 +7,9 @@ import (
 )
 
 type controllerIndex struct {
-	workloads []*Object
+	workloads, empowered []*Object
+	// named holds the workloads by each of their names, squashed.
+	named map[string][]*Object
 	// accounts are those that the workloads run as, and accountOf is each workload's place among them.
 	accounts    []snapshot.ID
 	accountOf   []int
@@ -31,12 +33,15 @@ func (g *Graph) controllerIndex() *controllerIndex {
 		snapshot.ReplicationControllerKind, snapshot.StatefulSetKind,
 	} {
 		for _, o := range g.OfKind(gk) {
-			if o.Spec().Pod != nil && g.WorkloadAbove(o) == nil && !g.Idle(o) {
+			if g.Serving(o) {
 				g.controllers.workloads = append(g.controllers.workloads, o)
 			}
 		}
 	}
 	g.controllers.group()
+	g.controllers.empowered = keep(g.controllers.workloads, func(workload *Object) bool {
+		return slices.ContainsFunc(g.Grants(Account(workload)), func(grant Grant) bool { return len(grant.Rules) > 0 })
+	})
 	return g.controllers
 }
 

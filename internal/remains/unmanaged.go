@@ -22,7 +22,7 @@ func (r *Remains) addUnmanaged(releases []*snapshot.Release) {
 	}
 	abandoned, finalized := map[*Object][]*Object{}, map[*Object]bool{}
 	// A finalizer tells the controller more surely than rights on the kind do.
-	for _, o := range r.g.Objects() {
+	for _, o := range r.g.Finalized() {
 		for _, finalizer := range o.Finalizers {
 			if links.ControlPlaneFinalizer(finalizer) || r.fates.Doomed(o) || r.g.Duty(o, finalizer).Agent != "" {
 				continue

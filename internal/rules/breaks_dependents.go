@@ -54,7 +54,7 @@ func checkReferences(p *Pass) []Finding {
 			}
 		}
 	}
-	for _, workload := range filter(p.Graph.ServingWorkloads(), p.stays) {
+	for _, workload := range filter(p.Graph.EmpoweredWorkloads(), p.stays) {
 		for _, grant := range p.Graph.Grants(links.Account(workload)) {
 			if binding := p.Graph.Find(grant.Binding); p.Fates.Gone(binding) && namesAccount(binding, workload) {
 				add(workload, binding, "loses those rights now")

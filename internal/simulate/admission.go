@@ -20,12 +20,12 @@ func (w *world) refusal(operation links.Operation, o *Object, version string) *R
 	if operation == links.Delete && o.GroupKind == snapshot.NamespaceKind && links.UndeletableNamespace(o.Name) {
 		return &Refusal{Why: "Kubernetes never deletes this namespace"}
 	}
-	for _, callback := range w.callbacks {
+	for _, callback := range w.endangered {
 		webhook := callback.Webhook
 		switch {
 		case w.gone(callback.From):
 		case webhook != nil:
-			if !webhook.FailsOpen && w.serviceLost(callback.Service) && w.g.Intercepts(webhook, operation, o) &&
+			if !webhook.FailsOpen && w.g.Intercepts(webhook, operation, o) &&
 				w.silent(callback.Service) && (!webhook.Conditional || !w.suppose(webhookNotCalled)) {
 				return &Refusal{By: callback.From, Why: fmt.Sprintf("webhook %s must approve, and its Service %s no longer answers", webhook.Name, callback.Service.Path())}
 			}
@@ -37,6 +37,22 @@ func (w *world) refusal(operation links.Operation, o *Object, version string) *R
 		}
 	}
 	return nil
+}
+
+// findEndangered narrows the callbacks to those that are lost or may be soon, so that a request need not ask each.
+func (w *world) findEndangered() {
+	w.endangered = nil
+	for _, callback := range w.callbacks {
+		endangered := w.serviceLost(callback.Service)
+		if service := w.g.Find(callback.Service); service != nil {
+			for _, o := range append([]*Object{service, w.g.Namespace(service.Namespace)}, w.g.Backends(service)...) {
+				w.lifelines[o], endangered = true, endangered || w.deleting(o)
+			}
+		}
+		if endangered {
+			w.endangered = append(w.endangered, callback)
+		}
+	}
 }
 
 func (w *world) serviceLost(id snapshot.ID) bool {

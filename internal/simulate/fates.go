@@ -179,8 +179,11 @@ func (w *world) fates() *Fates {
 		}
 		f.verdicts[o] = v
 	}
-	for _, workload := range w.g.ServingWorkloads() {
-		_, f.stopped[workload] = w.stopped(workload)
+	for _, o := range w.begun {
+		workload := w.g.TopWorkload(o)
+		if _, known := f.stopped[workload]; !known && w.g.Serving(workload) {
+			_, f.stopped[workload] = w.stopped(workload)
+		}
 	}
 	for _, callback := range w.callbacks {
 		since, lost := w.lostSince(callback.Service)

@@ -10,10 +10,7 @@ import (
 
 // resumePending watches the deletions that hung before the scan. The scenario may remove what they wait for.
 func (w *world) resumePending() {
-	for _, o := range w.g.Objects() {
-		if !o.Terminating() {
-			continue
-		}
+	for _, o := range w.g.Terminating() {
 		awaited := w.awaitedBy(o)
 		if len(awaited) == 0 {
 			continue

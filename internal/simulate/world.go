@@ -16,7 +16,9 @@ type world struct {
 	helm      helmRules
 	variant   doubt
 	consulted map[doubt]bool
-	callbacks []links.Callback
+	// endangered are the callbacks that may fail, and lifelines the objects whose deletion adds to them.
+	callbacks, endangered []links.Callback
+	lifelines             map[*Object]bool
 
 	states map[*Object]*state
 	// begun lists the objects whose deletion has begun, in that order.
@@ -59,11 +61,13 @@ type state struct {
 }
 
 func newWorld(g *links.Graph, options report.Options, variant doubt) *world {
-	return &world{
+	w := &world{
 		g: g, options: options, helm: rulesOf(options.HelmVersion), variant: variant, consulted: map[doubt]bool{},
 		callbacks: g.Callbacks(), states: map[*Object]*state{}, stripped: map[ownership]bool{},
-		skipped: map[*Object]*snapshot.Release{}, reached: map[*snapshot.Release]bool{},
+		skipped: map[*Object]*snapshot.Release{}, reached: map[*snapshot.Release]bool{}, lifelines: map[*Object]bool{},
 	}
+	w.findEndangered()
+	return w
 }
 
 func (w *world) state(o *Object) *state {
@@ -116,6 +120,9 @@ func (w *world) begin(o *Object, finalizers []string) {
 	s.deleting, s.since, s.finalizers = true, w.now, finalizers
 	s.orphaning = slices.Contains(finalizers, orphanFinalizer)
 	w.begun = append(w.begun, o)
+	if w.lifelines[o] {
+		w.findEndangered()
+	}
 	if len(finalizers) == 0 {
 		w.remove(o)
 	}

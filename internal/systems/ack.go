@@ -36,7 +36,7 @@ func ack() System {
 			Fields:      []snapshot.FieldWish{keep[ackResource](isACK)},
 		},
 		Assess: func(a *Assessment) {
-			for _, o := range filter(a.Graph.Objects(), isACK) {
+			for _, o := range a.Graph.Select("ack", isACK) {
 				fields, _ := fieldsOf[ackResource](o)
 				finalizer, arn := "finalizers."+o.Group+"/"+o.Kind, fields.Status.Metadata.ARN
 				if arn == "" && !a.bears(o, finalizer) {

@@ -77,7 +77,7 @@ func azureOperators(g *links.Graph, o *Object) []*Object {
 func assessAzure(a *Assessment) {
 	var things []thing
 	destroyed := map[string]External{}
-	for _, o := range filter(a.Graph.Objects(), isAzure) {
+	for _, o := range a.Graph.Select("azure", isAzure) {
 		t := thing{
 			system: "azure", kind: o.Kind, id: a.azureIDOf(o), holder: o, finalizer: azureFinalizer, policy: a.azurePolicyOf(o),
 			spare: say("To keep a resource in Azure, mark it first, and the resource group or parent that holds it:").

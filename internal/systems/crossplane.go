@@ -57,7 +57,7 @@ func crossplane() System {
 		},
 		Teach: teachCrossplane,
 		Assess: func(a *Assessment) {
-			for _, o := range filter(a.Graph.Objects(), isCrossplane) {
+			for _, o := range a.Graph.Select("crossplane", isCrossplane) {
 				r, read := fieldsOf[crossplaneResource](o)
 				t := thing{
 					system: "crossplane", kind: o.Kind, id: cmp.Or(o.Annotations[externalName], o.Name), holder: o, finalizer: managedFinalizer,

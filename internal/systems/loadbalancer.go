@@ -23,6 +23,10 @@ func awsFinalizerOf(o *Object) string {
 	return finalizerOf(o, awsService, awsIngress, awsIngressGroup, awsGatewayALB, awsGatewayNLB)
 }
 
+func mayHaveBalancer(o *Object) bool {
+	return o.GroupKind == snapshot.ServiceKind || awsFinalizerOf(o) != ""
+}
+
 // loadBalancers: whoever gave a Service, Ingress or Gateway a balancer takes it down with that object.
 func loadBalancers() System {
 	return System{
@@ -38,7 +42,7 @@ func loadBalancers() System {
 		},
 		Assess: func(a *Assessment) {
 			var shared groups[string, *Object]
-			for _, o := range a.Graph.Objects() {
+			for _, o := range a.Graph.Select("load balancers", mayHaveBalancer) {
 				switch finalizer := awsFinalizerOf(o); {
 				case o.GroupKind == snapshot.ServiceKind:
 					a.trackService(o)

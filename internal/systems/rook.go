@@ -43,7 +43,7 @@ func rook() System {
 		Wishes: snapshot.Wishes{Fields: []snapshot.FieldWish{keep[cephResource](holdsData)}},
 		Teach:  teachRook,
 		Assess: func(a *Assessment) {
-			for _, o := range filter(a.Graph.Objects(), func(o *Object) bool { return holdsData(o) && a.atStake(o) }) {
+			for _, o := range filter(a.Graph.Select("rook", holdsData), a.atStake) {
 				a.followCeph(o)
 			}
 		},
