@@ -37,6 +37,10 @@ func TestScenariosLive(t *testing.T) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			stage := s.SetUp(t)
+			if s.Name == "emqx-instances" {
+				// Its plain uninstall never lets the operator act, so the scenario has no stand-in for it.
+				stage.Cluster.Operator(t, "emqx-operator-system/emqx-operator-controller-manager", "apps.emqx.io/v2beta1/rebalances", "apps.emqx.io/finalizer")
+			}
 			args := []string{"plan", s.Args[0], "--helm-version", string(s.Helm), "--purge", "--erase-data", "--allow-gitops", "--timeout", "90s"}
 			if at := slices.Index(s.Args, "-n"); at >= 0 {
 				args = append(args, s.Args[at:at+2]...)
