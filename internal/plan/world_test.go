@@ -24,6 +24,7 @@ func newWorld() *world {
 	w.Cluster, w.Scope.Everything, w.Releases = snapshot.Cluster{Version: "1.34.3", UID: "cluster"}, true, []*snapshot.Release{w.release}
 	record := w.add(snapshot.SecretKind, "ops/sh.helm.release.v1.app.v1")
 	record.Labels = map[string]string{"owner": "helm", "name": "app", "version": "1"}
+	w.add(snapshot.StorageClassKind, "disks").Details.Provisioner = "disks.example.com"
 	w.release.Records = []snapshot.ID{record.ID}
 	return w
 }
