@@ -1,4 +1,6 @@
 GO ?= go
+# Helm's SDK pulls in kustomize, whose support for Go plugins makes the linker keep all unused code.
+TAGS ?= kustomize_disable_go_plugin_support
 OBJECTS ?= 20000
 GOLANGCI_LINT ?= golangci-lint
 # What "make e2e" runs: "all", or names with commas between them.
@@ -9,7 +11,7 @@ JOBS ?= 2
 .PHONY: build demo test e2e golden bench lint clean
 
 build: ## Build bin/audit.
-	$(GO) build -o bin/audit .
+	$(GO) build -tags $(TAGS) -o bin/audit .
 
 demo: build ## Audit a recorded real cluster.
 	bin/audit uninstall broker-operator -n operators --snapshot testdata/scenarios/demo/snapshot.json.gz --helm-version 3.19 --fail-on never
