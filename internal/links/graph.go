@@ -33,6 +33,7 @@ type Graph struct {
 	access      *accessIndex
 	controllers *controllerIndex
 	backends    map[*Object][]*Object
+	pods        map[*Object][]*Object
 	installs    []*Object
 	marked      map[snapshot.ReleaseKey][]*Object
 	authored    []*authored
@@ -54,6 +55,7 @@ func New(s *snapshot.Snapshot) *Graph {
 		selections: map[string][]*Object{},
 		operators:  map[*Object][]Controller{},
 		backends:   map[*Object][]*Object{},
+		pods:       map[*Object][]*Object{},
 		belongings: map[*snapshot.Release]*Belongings{},
 	}
 	Sort(g.objects)

@@ -112,13 +112,17 @@ func (g *Graph) Pods(workload *Object) []*Object {
 	if workload.GroupKind == snapshot.PodKind {
 		return []*Object{workload}
 	}
-	var pods []*Object
+	pods, known := g.pods[workload]
+	if known {
+		return pods
+	}
 	for _, dependent := range g.Dependents(workload) {
 		if nests(workload.GroupKind, dependent.GroupKind) {
 			pods = append(pods, g.Pods(dependent)...)
 		}
 	}
-	return pods
+	g.pods[workload] = slices.Clip(pods)
+	return g.pods[workload]
 }
 
 // Idle reports whether a workload has finished, or is an old ReplicaSet, and so will start no container.

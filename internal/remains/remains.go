@@ -32,11 +32,12 @@ type Remains struct {
 
 	g     *links.Graph
 	fates *simulate.Fates
+	inUse map[*Object]bool
 }
 
 // Find lists what stays after a scenario.
 func Find(g *links.Graph, fates *simulate.Fates, releases []*snapshot.Release) *Remains {
-	r := &Remains{Objects: map[*Object]Remain{}, g: g, fates: fates}
+	r := &Remains{Objects: map[*Object]Remain{}, g: g, fates: fates, inUse: map[*Object]bool{}}
 	touched := fates.Touched()
 	for _, release := range releases {
 		r.addBelongings(release)
@@ -199,7 +200,12 @@ func (r *Remains) addClaims(listed []*Object) {
 
 // InUse reports whether a workload that stays, and has not finished, mounts a claim.
 func (r *Remains) InUse(claim *Object) bool {
-	return slices.ContainsFunc(r.g.Mounters(claim), func(o *Object) bool { return !r.fates.Goes(o) && !r.g.Idle(o) })
+	used, known := r.inUse[claim]
+	if !known {
+		used = slices.ContainsFunc(r.g.Mounters(claim), func(o *Object) bool { return !r.fates.Goes(o) && !r.g.Idle(o) })
+		r.inUse[claim] = used
+	}
+	return used
 }
 
 func (r *Remains) addVolumes(listed []*Object) {

@@ -46,12 +46,16 @@ func longhorn() System {
 
 func teachLonghorn(g *links.Graph) {
 	g.KnowServer(longhornGroup, "longhorn-manager")
+	var byName groups[string, *Object]
+	for _, volume := range g.OfKind(longhornKind("Volume")) {
+		byName.add(volume.Name, volume)
+	}
 	for _, persistent := range g.OfKind(snapshot.VolumeKind) {
 		details := persistent.Spec().Volume
 		if details == nil || details.Driver != longhornDriver {
 			continue
 		}
-		for _, volume := range filter(g.OfKind(longhornKind("Volume")), func(o *Object) bool { return o.Name == details.Handle }) {
+		for _, volume := range byName.items[details.Handle] {
 			g.KnowStore(persistent, volume)
 			doomed := filter([]*Object{persistent, g.ClaimOf(persistent)}, func(o *Object) bool { return o != nil })
 			g.KnowDuty(volume, longhornGroup, deletes("its volume and claim", doomed))

@@ -75,10 +75,10 @@ func teachRook(g *links.Graph) {
 
 // cephVolumes goes by the handle, in which Ceph's drivers write the cluster's namespace after its length.
 func cephVolumes(g *links.Graph, namespace string) []*Object {
+	mark := fmt.Sprintf("-%04x-%s-", len(namespace), namespace)
 	return filter(g.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
 		details := volume.Spec().Volume
-		return details != nil && strings.HasSuffix(details.Driver, ".csi.ceph.com") &&
-			strings.Contains(details.Handle, fmt.Sprintf("-%04x-%s-", len(namespace), namespace))
+		return details != nil && strings.HasSuffix(details.Driver, ".csi.ceph.com") && strings.Contains(details.Handle, mark)
 	})
 }
 
