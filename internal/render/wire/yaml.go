@@ -75,7 +75,9 @@ func appendScalar(out, value []byte) []byte {
 // isPlain reports whether text is a string without its quotes too, in YAML 1.1 and 1.2.
 func isPlain(text []byte) bool {
 	isLetter := func(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
-	isOther := func(r rune) bool { return !isLetter(r) && (r < '0' || r > '9') && !strings.ContainsRune("-./_ ,'()", r) }
+	isOther := func(r rune) bool {
+		return !isLetter(r) && (r < '0' || r > '9') && !strings.ContainsRune("-./_ ,'()", r)
+	}
 	if len(text) == 0 || !isLetter(rune(text[0])) || text[len(text)-1] == ' ' || bytes.ContainsFunc(text, isOther) {
 		return false
 	}
