@@ -1,6 +1,8 @@
 package simulate
 
 import (
+	"slices"
+
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -21,6 +23,7 @@ type Fates struct {
 	Reached map[*snapshot.Release]bool
 
 	verdicts map[*Object]*Verdict
+	touched  []*Object
 	stopped  map[*Object]bool
 	lost     map[snapshot.ID]bool
 }
@@ -104,7 +107,9 @@ func untouched(o *Object) Verdict {
 }
 
 // Touched lists, in order, the objects that go, hang, may do either, wait, or are refused.
-func (f *Fates) Touched() []*Object {
+func (f *Fates) Touched() []*Object { return slices.Clone(f.touched) }
+
+func (f *Fates) findTouched() []*Object {
 	touched := make([]*Object, 0, len(f.verdicts))
 	for o, v := range f.verdicts {
 		if v.Reason != "" {

@@ -42,6 +42,7 @@ func Run(g *links.Graph, scenario Scenario) *Fates {
 		}
 	}
 	likely.free(fates)
+	fates.touched = fates.findTouched()
 	return fates
 }
 
