@@ -22,7 +22,7 @@ func (g *Graph) Descendants(roots ...*Object) []*Object {
 		}
 	}
 	add(roots)
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { //nolint:intrange // The list grows.
 		add(g.Dependents(found[i]))
 		add(g.Companions(found[i]))
 	}

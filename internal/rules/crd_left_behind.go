@@ -57,7 +57,7 @@ func checkCRDsLeft(p *Pass) []Finding {
 	f.Message = fmt.Sprintf("%s %s (%s).", kinds(crds), phrase.Pick(len(crds), "stays", "stay"), strings.Join(reasons[:min(len(reasons), 2)], "; "))
 	f.Remedy = phrase.Advice{}.Say("Leave a CRD for as long as its instances are needed.")
 	if len(empty) > 0 {
-		f.Remedy = p.planOr(empty, "To remove those without instances:", "delete", "--purge")
+		f.Remedy = p.planOr(empty, "To remove those without instances:", "--purge")
 	}
 	return []Finding{f}
 }

@@ -154,7 +154,7 @@ func (p *Pass) stuckRemedy(hold simulate.Hold, roots, blockers []*Object) phrase
 			return p.forEach(advice.Say("Remove the webhook before its Service goes:"), refusers, "delete")
 		}
 	case simulate.ControllerGone:
-		advice = p.planOr(roots, phrase.Pick(len(roots), "To delete it", "To delete them")+" while the controller still runs:", "delete")
+		advice = p.planOr(roots, phrase.Pick(len(roots), "To delete it", "To delete them")+" while the controller still runs:")
 	case simulate.ControllerUnknown:
 		advice = advice.Say("Find out who serves that finalizer, and have it running before you delete.")
 	case simulate.OperatorWaits:

@@ -70,7 +70,7 @@ func checkObjectsLeft(p *Pass) []Finding {
 	if len(left) == 0 {
 		f.Remedy = p.plan(nil, nil, intro, "--purge")
 	} else {
-		f.Subject, f.Remedy = left[0], p.planOr(left, intro, "delete", "--purge")
+		f.Subject, f.Remedy = left[0], p.planOr(left, intro, "--purge")
 	}
 	return []Finding{f}
 }

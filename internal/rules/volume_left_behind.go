@@ -59,6 +59,6 @@ func checkVolumesLeft(p *Pass) []Finding {
 			}
 			return cmp.Or(described[o], "claim "+o.Path()) + ": " + p.Remains.Objects[o].Evidence.Text
 		}),
-		Remedy: p.planOr(left, "If the data is not needed, erase it:", "delete", "--purge", "--erase-data"),
+		Remedy: p.planOr(left, "If the data is not needed, erase it:", "--purge", "--erase-data"),
 	}}
 }

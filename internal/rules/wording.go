@@ -105,12 +105,12 @@ func (p *Pass) plan(advice phrase.Advice, o *Object, intro string, flags ...stri
 	return advice.Say("%s", intro).Run(slices.Concat([]string{"audit", "plan", r.Name, "-n", r.Namespace}, flags)...)
 }
 
-// planOr is the plan where there is a release, and otherwise a command for each of the objects.
-func (p *Pass) planOr(objects []*Object, intro, verb string, flags ...string) phrase.Advice {
+// planOr is the plan where there is a release, and otherwise a command that deletes each of the objects.
+func (p *Pass) planOr(objects []*Object, intro string, flags ...string) phrase.Advice {
 	if advice := p.plan(nil, objects[0], intro, flags...); advice != nil {
 		return advice
 	}
-	return p.forEach(phrase.Advice{}.Say("%s", intro), objects, verb)
+	return p.forEach(phrase.Advice{}.Say("%s", intro), objects, "delete")
 }
 
 // keepFlags are the flags of "audit plan" that spare the objects.

@@ -42,8 +42,7 @@ func (w *world) awaitedBy(o *Object) []*Object {
 
 // free plays on as if somebody removed each finalizer that hangs, to learn what would follow it.
 func (w *world) free(fates *Fates) {
-	// The list grows: what a freed object takes with it may hang in turn.
-	for i := 0; i < len(w.begun); i++ {
+	for i := 0; i < len(w.begun); i++ { //nolint:intrange // The list grows: what a freed object takes with it may hang in turn.
 		o := w.begun[i]
 		if w.gone(o) {
 			continue

@@ -83,7 +83,7 @@ func (w *world) deleting(o *Object) bool { return w.states[o] != nil && w.states
 // Requests that name no propagation policy, or no version because they come from inside the API server.
 const (
 	byFinalizers    report.Cascade = ""
-	bypassAdmission                = ""
+	bypassAdmission string         = ""
 )
 
 // request is one DELETE call, in that API version. It reports whether the API server accepts it.
