@@ -113,23 +113,21 @@ func (p *Pass) stuckFinding(hangs []hang, followers map[*Object][]*Object, waite
 	links.Sort(blockers)
 	blockers = slices.Compact(blockers)
 	f.Objects = slices.Concat(all, blockers)
-	f.Message = fmt.Sprintf("%s %s%s in Terminating on %s: %s.", census(roots), p.hedge(roots...),
-		phrase.Pick(len(roots), "hangs", "hang"), finalizerName(hold.Finalizer), hold.Why)
+	f.Message = fmt.Sprintf("%s %s%s in Terminating on finalizer %s: %s.", census(roots), p.hedge(roots...),
+		phrase.Pick(len(roots), "hangs", "hang"), hold.Finalizer, hold.Why)
 	if behind := all[len(roots):]; len(behind) > 0 {
 		f.Message += fmt.Sprintf(" %s %s behind %s.", census(behind), phrase.Pick(len(behind), "hangs", "hang"), phrase.Pick(len(roots), "it", "them"))
 	}
 	if waiting > 0 {
 		f.Message += fmt.Sprintf(" Another %s until then.", phrase.Count(waiting, "object")+phrase.Pick(waiting, " stays", " stay"))
 	}
+	if hold.Finalizer == snapshot.PossibleFinalizer {
+		// Many operators add none, and a chart does not show which do.
+		f.Severity, f.Message = report.Warning, fmt.Sprintf("If the operator adds a finalizer, %s %s in Terminating: %s.",
+			census(roots), phrase.Pick(len(roots), "hangs", "hang"), hold.Why)
+	}
 	f.Remedy = p.stuckRemedy(hold, roots, blockers)
 	return f
-}
-
-func finalizerName(finalizer string) string {
-	if finalizer == snapshot.PossibleFinalizer {
-		return "any finalizer that its operator adds"
-	}
-	return "finalizer " + finalizer
 }
 
 func (p *Pass) stuckRemedy(hold simulate.Hold, roots, blockers []*Object) phrase.Advice {

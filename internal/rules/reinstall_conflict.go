@@ -119,7 +119,7 @@ func checkPendingDeletions(p *Pass) []Finding {
 		delete(pending, remark.Subject)
 	}
 	objects := links.SortedKeys(pending)
-	if len(objects) == 0 || len(p.Releases) == 0 {
+	if len(objects) == 0 || len(p.Releases) == 0 || p.rendered() {
 		return nil
 	}
 	n := len(objects)

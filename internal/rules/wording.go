@@ -102,6 +102,13 @@ func (p *Pass) plan(advice phrase.Advice, o *Object, intro string, flags ...stri
 	if r == nil {
 		return advice
 	}
+	if root := p.Fates.Root(o); p.Fates.Of(root).Reason == report.ReasonUpgrade {
+		return advice.Say("The upgrade itself deletes %s, unless you do this first:", name(root)).
+			Run(p.Graph.Kubectl("annotate", root, snapshot.ResourcePolicyAnnotation+"=keep")...)
+	}
+	if r.Upgrade != nil {
+		intro = strings.TrimSuffix(intro, ":") + " (after the upgrade):"
+	}
 	return advice.Say("%s", intro).Run(slices.Concat([]string{"audit", "plan", r.Name, "-n", r.Namespace}, flags)...)
 }
 
