@@ -1,0 +1,1 @@
+helm install guard chart -n guard --create-namespace

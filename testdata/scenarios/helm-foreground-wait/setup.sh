@@ -1,0 +1,1 @@
+helm install shop chart -n shop --create-namespace --wait

@@ -1,0 +1,2 @@
+kubectl create namespace shop
+helm install shop chart -n shop --take-ownership
