@@ -30,8 +30,9 @@ e2e: e2e-plan
 e2e-plan: ## Run each scenario's plan live.
 	$(GO) test -count=1 -timeout 2h -parallel $(JOBS) -v -run '^TestScenariosLive$$' ./internal/plan -live=$(SCENARIO)
 
-golden: ## Replay the recordings, and rewrite their report.txt and its excerpts in docs.
+golden: ## Replay the recordings, and rewrite their report.txt and all that the docs take from the code.
 	$(GO) test -count=1 -run '^(TestReplay|TestExcerptsInTheDocsAreCurrent)$$' ./internal/e2e -update
+	$(GO) test -count=1 -run '^TestGeneratedPages$$' ./cmd -update
 
 bench: build ## Time bin/audit on a test cluster of OBJECTS objects, against a floor.
 	$(GO) test ./internal/bench -run '^$$' -bench . -benchtime 5x -timeout 2h -objects $(OBJECTS)

@@ -98,7 +98,6 @@ func (s *source) scan(ctx context.Context, request scan.Request) (*reading, erro
 	if err != nil {
 		return nil, err
 	}
-	snap.Scope.All, snap.Scope.AllNamespaces = request.All, request.AllNamespaces
 	r := &reading{snapshot: snap, namespace: cluster.namespace, targets: snap.Scope.Targets}
 	r.pickReleases(request)
 	return r, nil

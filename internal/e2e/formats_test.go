@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"errors"
-	"io/fs"
 	"strings"
 	"testing"
 
@@ -22,9 +20,6 @@ func TestRecordedReportsInEveryFormat(t *testing.T) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			recording, err := s.Recording()
-			if errors.Is(err, fs.ErrNotExist) {
-				t.Skip(err)
-			}
 			must(t, err)
 			r := predict(t, recording.Snapshot, recording.Request())
 			for _, format := range render.Formats() {

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"errors"
 	"flag"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -30,9 +28,6 @@ func TestReplay(t *testing.T) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			recording, err := s.Recording()
-			if errors.Is(err, fs.ErrNotExist) {
-				t.Skip(err)
-			}
 			must(t, err)
 			r := predict(t, recording.Snapshot, recording.Request())
 

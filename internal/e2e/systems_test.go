@@ -47,8 +47,8 @@ func TestLikelyFatesFollowTheOperators(t *testing.T) {
 // report whose first line has one of the headings: a rule's name, or a table's.
 func TestExcerptsInTheDocsAreCurrent(t *testing.T) {
 	block := regexp.MustCompile("(?s)<!-- excerpt: ([^\n]*) -->\n```console\n.*?```\n")
-	for _, page := range []string{"azure-service-operator", "emqx", "karmada", "open-cluster-management"} {
-		path := filepath.Join(repository, "docs", page+".md")
+	for _, page := range []string{"README", "docs/azure-service-operator", "docs/emqx", "docs/karmada", "docs/open-cluster-management"} {
+		path := filepath.Join(repository, page+".md")
 		text, err := os.ReadFile(path)
 		must(t, err)
 		if !block.Match(text) {

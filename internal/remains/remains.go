@@ -140,7 +140,7 @@ func (r *Remains) addOwned(listed []*Object) []*Object {
 		for _, dependent := range r.g.Dependents(owner) {
 			remain := r.through(owner, report.ReasonOwned, "owned by %s", owner)
 			if r.fates.Gone(owner) {
-				remain.Reason, remain.Evidence.Text = report.ReasonOrphaned, r.whyUncollected(dependent, owner)
+				remain.Reason, remain.Evidence.Text = r.whyUncollected(dependent, owner)
 			}
 			if r.add(dependent, remain) {
 				listed = append(listed, dependent)
@@ -157,18 +157,18 @@ func (r *Remains) addOwned(listed []*Object) []*Object {
 	return listed
 }
 
-func (r *Remains) whyUncollected(o, owner *Object) string {
+func (r *Remains) whyUncollected(o, owner *Object) (report.Reason, string) {
 	for _, ref := range o.Owners {
 		switch other := r.g.ByUID(ref.UID); {
 		case !r.g.Serves(ref.GroupKind, ref.Version):
-			return fmt.Sprintf("never collected: it names an owner of a kind that is not served (%s)", ref.Kind)
+			return report.ReasonOrphaned, fmt.Sprintf("never collected: it names an owner of a kind that is not served (%s)", ref.Kind)
 		case !r.g.Resolvable(o, ref):
-			return fmt.Sprintf("never collected: cluster-wide, but owned by %s", owner)
+			return report.ReasonOrphaned, fmt.Sprintf("never collected: cluster-wide, but owned by %s", owner)
 		case other != nil && !r.fates.Gone(other):
-			return fmt.Sprintf("loses one owner, but %s owns it too", other)
+			return report.ReasonCoOwned, fmt.Sprintf("loses one owner, but %s owns it too", other)
 		}
 	}
-	return "orphaned by " + owner.String()
+	return report.ReasonOrphaned, "orphaned by " + owner.String()
 }
 
 // addClaims lists the claims of the listed workloads. One that a survivor mounts too is not left behind.

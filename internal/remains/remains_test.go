@@ -30,7 +30,7 @@ func TestFind(t *testing.T) {
 			func(c *cluster) { c.Add(child).OwnedBy(c.Chart(parent).Kept().UID) }, reasons{parent: report.ReasonKeepPolicy, child: report.ReasonOwned},
 		},
 		"saved by another owner, who is a bystander": {
-			func(c *cluster) { c.Add(child).OwnedBy(c.Chart(parent).UID, c.Add("Secret apps/other").UID) }, reasons{child: report.ReasonOrphaned},
+			func(c *cluster) { c.Add(child).OwnedBy(c.Chart(parent).UID, c.Add("Secret apps/other").UID) }, reasons{child: report.ReasonCoOwned},
 		},
 		"behind something stuck": {
 			func(c *cluster) { c.Add(child).OwnedBy(c.Chart(parent).Finalized(testsnapshot.Finalizer, "").UID) }, reasons{child: report.ReasonWaiting},

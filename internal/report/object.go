@@ -132,6 +132,7 @@ const (
 	ReasonRuntime         Reason = "made-at-run-time"  // Made by the release's workloads.
 	ReasonOwned           Reason = "owned"             // A listed object that stays owns it.
 	ReasonOrphaned        Reason = "orphaned"          // Its owner goes, but the collector leaves it.
+	ReasonCoOwned         Reason = "co-owned"          // One owner goes, but another stays. It is no leftover.
 	ReasonWaiting         Reason = "waiting"           // It goes once a stuck object is freed.
 	ReasonLosesController Reason = "loses-controller"  // Its controller goes.
 	ReasonNamespace       Reason = "release-namespace" // The release's namespace, which is no leftover.

@@ -109,7 +109,9 @@ func (s *Scanner) scanOnce(ctx context.Context, request Request) (*snapshot.Snap
 			FormatVersion: snapshot.FormatVersion,
 			TakenAt:       s.options.Now().UTC().Truncate(time.Second),
 			Cluster:       snapshot.Cluster{Context: s.options.Context},
-			Scope:         snapshot.Scope{Namespace: request.Namespace, Everything: request.Everything},
+			Scope: snapshot.Scope{
+				Namespace: request.Namespace, Everything: request.Everything, All: request.All, AllNamespaces: request.AllNamespaces,
+			},
 		},
 	}
 	err := run.read(ctx)

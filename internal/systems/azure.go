@@ -166,9 +166,9 @@ func (a *Assessment) azurePolicyOf(o *Object) policy {
 		case !slices.Contains(azurePolicies(), value):
 			a.ignoreValue(o, bearer, azurePolicy, azurePolicies(), "detach-on-delete")
 		case bearer != o && value != "manage" && len(operators) > 0 && a.Graph.RightOf(operators[0], bearer.ID, "get", "list") == links.NoRight:
-			// Older operators read only the object.
+			// Older operators read only the object. An upstream build, which bears its version, has the right if it needs it.
 			p := chosen(value, fmt.Sprintf("on %s, which %s has no right to read", bearer, operators[0]))
-			p.destroys, p.unsure = true, true
+			p.destroys, p.unsure = operators[0].Labels["app.kubernetes.io/version"] != "", true
 			return p
 		default:
 			return chosen(value, "on "+bearer.String())

@@ -1,6 +1,9 @@
 package systems_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAzure(t *testing.T) {
 	const group, aso, key = "ResourceGroup apps/shop", "Deployment system/aso-controller", "serviceoperator.azure.com/reconcile-policy: "
@@ -18,6 +21,7 @@ func TestAzure(t *testing.T) {
 	}
 	mistyped := with("Skip", "skip", "", "destroyed")
 	mistyped.remarks = list("setting-ignored")
+	blind, versioned := operator("aso-controller", groups, ""), deployment("system/aso-controller", "labels: {app.kubernetes.io/version: v2.9.0}", "")
 	plain := with("", "", "", "").objects
 	check(t, map[string]example{
 		"by default":                 with("", "", "", "destroyed", "manage, the default"),
@@ -25,9 +29,13 @@ func TestAzure(t *testing.T) {
 		"then the Namespace":         with("", "detach-on-delete", "manage", "survives", "on Namespace apps"),
 		"then the operator":          with("", "", "skip", "survives", "DEFAULT_RECONCILE_POLICY of "+aso),
 		"a typo skips the Namespace": mistyped,
-		"an operator that cannot read Namespaces": {
-			objects: list(operator("aso-controller", groups, ""), namespace("apps", "annotations: {"+key+"skip}"), plain[2]),
+		"an upstream operator that cannot read Namespaces": {
+			objects: list(strings.Replace(blind, deployment("system/aso-controller", "", ""), versioned, 1), namespace("apps", "annotations: {"+key+"skip}"), plain[2]),
 			remove:  list(group), external: list("/rg/shop: likely destroyed"), says: list("no right to read"),
+		},
+		"an unknown build that cannot": {
+			objects: list(blind, namespace("apps", "annotations: {"+key+"skip}"), plain[2]),
+			remove:  list(group), external: list("/rg/shop: likely survives"), says: list("no right to read"),
 		},
 		"an unread Namespace": {objects: list(plain[0], plain[2]), remove: list(group), external: list("/rg/shop: likely destroyed")},
 		"the operator alone":  {objects: plain, uninstall: list(aso), external: list("/rg/shop: survives"), says: list("is not safe")},

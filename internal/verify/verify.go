@@ -155,7 +155,7 @@ func (c *comparison) ours(o *report.Object) bool {
 			return true
 		}
 		switch o.Reason {
-		case report.ReasonAffected, report.ReasonNamespace, report.ReasonLosesController, report.ReasonMounted:
+		case report.ReasonAffected, report.ReasonNamespace, report.ReasonLosesController, report.ReasonMounted, report.ReasonCoOwned:
 			return false
 		case report.ReasonNotOwned:
 			return o.Release != ""

@@ -119,6 +119,8 @@ func (v *View) reason(n *node, cause string) string {
 		return by("made at run time by", "the release's workloads")
 	case report.ReasonOrphaned:
 		return by("orphaned by", "its owner")
+	case report.ReasonCoOwned:
+		return "another of its owners stays"
 	case report.ReasonWaiting:
 		return "waits for a stuck object"
 	case report.ReasonLosesController:

@@ -11,4 +11,4 @@ kubectl -n catalog rollout status deployment/search --timeout=3m
 kubectl -n catalog wait --for=jsonpath='{.status.phase}'=Bound --timeout=3m pvc/search-index
 
 # Helm caches discovery on disk; a stale cache would hide the change.
-rm -rf "$KUBECACHEDIR"
+rm -rf "${KUBECACHEDIR:-$HOME/.kube/cache}"
