@@ -2,8 +2,6 @@ package plan_test
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os/exec"
 	"slices"
 	"strings"
@@ -73,9 +71,6 @@ func TestEveryRecordingHasAPlanOrARefusal(t *testing.T) {
 	var scripts []string
 	for _, s := range uninstalls(t) {
 		recording, err := s.Recording()
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
 		must(t, err)
 		read, _ := json.Marshal(recording.Snapshot)
 		for _, flags := range []string{"", "keep=crds keep=data", "purge erase-data", "move-to=elsewhere"} {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/audit/audit/internal/phrase"
@@ -113,7 +114,7 @@ func (p *Pass) explainRefusals(f *Finding, r *snapshot.Release) {
 }
 
 func hookName(document *snapshot.Document) string {
-	return document.Object.Kind + " " + document.Object.Name
+	return document.Object.Kind + " " + cmp.Or(document.Object.Name, "in "+document.Source)
 }
 
 // progress says how far Helm has got when it fails at a hook event.

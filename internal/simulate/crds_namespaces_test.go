@@ -84,7 +84,7 @@ func TestNamespaces(t *testing.T) {
 				c.Add(brokerCRD).ServedBy("Service ops/gone")
 				c.Chart("Namespace empty")
 			}),
-			want: fates{shop: "stuck", "Broker shop/orders": "refused", "Namespace empty": "deleted"},
+			want: fates{shop: "stuck", "Broker shop/orders": "waits", "Namespace empty": "deleted"},
 		},
 		"a type without the delete verb holds nothing": {
 			build: base(func(c *cluster) { c.Add("View shop/a"); c.Type("View").Undeletable = true }), want: fates{shop: "deleted"},

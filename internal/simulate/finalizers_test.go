@@ -127,7 +127,7 @@ func TestAdmission(t *testing.T) {
 		},
 		"it refuses the namespace controller": {
 			build:  func(c *cluster) { c.Add("Pod shop/a"); c.Add(guard).Intercepts("DELETE", "pods", gone) },
-			remove: []string{"Namespace shop"}, want: fates{"Pod shop/a": "refused", "Namespace shop": "stuck"},
+			remove: []string{"Namespace shop"}, want: fates{"Pod shop/a": "waits", "Namespace shop": "stuck"},
 		},
 		"it refuses a living operator's update": {
 			build: func(c *cluster) {

@@ -70,19 +70,30 @@ func (w *world) runHooks(r *snapshot.Release, event string) bool {
 		done = append(done, run)
 	}
 	for _, run := range slices.Backward(done) {
+		if succeeded && nameless(run.Hook, snapshot.HookSucceeded) {
+			w.fail(Failure{Kind: HookFails, Release: r, Event: event, Document: &run.Hook.Document, Why: cannotDeleteNameless})
+			return false
+		}
 		w.deleteHook(run, snapshot.HookSucceeded)
 	}
 	return succeeded
 }
 
+const cannotDeleteNameless = "it has only a generateName, and its delete policy needs a name"
+
+// nameless reports whether Helm would try, under that policy, to delete a hook by the name that it lacks.
+func nameless(hook *snapshot.Hook, policy string) bool {
+	return hook.GenerateName != "" && hook.HasPolicy(policy)
+}
+
 // deleteHook deletes whatever bears the hook's name if it has that policy. It returns the object if that stays.
 func (w *world) deleteHook(run HookRun, policy string) (stays *Object) {
-	if !run.Hook.HasPolicy(policy) || run.Object.GroupKind == snapshot.CRDKind {
+	if !run.Hook.HasPolicy(policy) || run.Object.GroupKind == snapshot.CRDKind || run.Hook.GenerateName != "" {
 		return nil
 	}
 	w.forgetCreated(run.Object.ID)
 	o := w.g.Find(run.Object.ID)
-	if o == nil || run.Hook.GenerateName != "" {
+	if o == nil {
 		return nil
 	}
 	w.request(o, Cause{Reason: report.ReasonHookPolicy, Release: run.Release, Document: &run.Hook.Document}, report.Background, run.Object.Version)
@@ -97,6 +108,8 @@ func (w *world) createHook(run HookRun) bool {
 	stays := w.deleteHook(run, snapshot.BeforeHookCreation)
 	exists := run.Hook.GenerateName == "" && w.exists(run.Object.ID)
 	switch why := w.uncreatable(run.Object); {
+	case nameless(run.Hook, snapshot.BeforeHookCreation):
+		failure.Why = cannotDeleteNameless
 	case stays != nil && (!w.helm.appliesHooks || w.options.Wait || !w.deleting(stays)):
 		failure.Object, failure.Why = stays, "the object of its name must go first, and does not"
 	case exists && !w.helm.appliesHooks:

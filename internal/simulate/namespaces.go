@@ -30,10 +30,30 @@ func (w *world) emptyNamespace(namespace *Object) {
 }
 
 func (w *world) deleteContents(namespace *Object, objects []*Object, why string, then func()) {
-	for _, o := range objects {
-		w.insist(o, Cause{Reason: report.ReasonNamespaceDeleted, By: namespace}, report.Background)
-	}
+	w.deleteCollections(namespace, objects)
 	w.holdUntil(namespace, Hold{Finalizer: NamespaceFinalizer, Kind: Follows, Why: why, Behind: objects}, then)
+}
+
+// deleteCollections mirrors Store.DeleteCollection in k8s.io/apiserver (v1.34), which goes through each kind by name
+// and stops at the first object that is refused.
+func (w *world) deleteCollections(namespace *Object, sorted []*Object) {
+	cause := Cause{Reason: report.ReasonNamespaceDeleted, By: namespace}
+	var refused *Object
+	var rest []*Object
+	for _, o := range sorted {
+		switch s := w.state(o); {
+		case s.deleting:
+		case refused != nil && refused.GroupKind == o.GroupKind:
+			ahead := w.states[refused].refusal
+			s.cause, s.refusal = cause, &Refusal{By: ahead.By, Why: "it comes after " + refused.Name + ", where " + ahead.Why}
+			rest = append(rest, o)
+		case !w.request(o, cause, report.Background, w.preferredVersion(o)):
+			refused, rest = o, append(rest, o)
+		}
+	}
+	if len(rest) > 0 {
+		w.retries = append(w.retries, func() { w.deleteCollections(namespace, rest) })
+	}
 }
 
 // nest is the cause of an object that a Namespace takes together with its workload or Service. People think of it as

@@ -55,6 +55,13 @@ func (w *world) free(fates *Fates) {
 		for _, h := range w.holdsOn(o) {
 			if h.Kind != Follows {
 				w.drop(o, h.Finalizer)
+				continue
+			}
+			// What is only refused goes as soon as the dead webhook is removed.
+			for _, ahead := range h.Behind {
+				if s := w.states[ahead]; s != nil && s.refusal != nil {
+					w.request(ahead, s.cause, report.Background, bypassAdmission)
+				}
 			}
 		}
 		w.settle()

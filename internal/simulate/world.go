@@ -105,14 +105,17 @@ func (w *world) request(o *Object, cause Cause, policy report.Cascade, version s
 
 // insist is a controller's DELETE call, which it repeats for as long as it is refused.
 func (w *world) insist(o *Object, cause Cause, policy report.Cascade) {
-	t, _ := w.g.Type(o.GroupKind)
-	version := o.Version
-	if len(t.Versions) > 0 {
-		version = t.Versions[0]
-	}
-	if !w.request(o, cause, policy, version) {
+	if !w.request(o, cause, policy, w.preferredVersion(o)) {
 		w.retries = append(w.retries, func() { w.insist(o, cause, policy) })
 	}
+}
+
+// preferredVersion is the one in which Kubernetes' own controllers address an object.
+func (w *world) preferredVersion(o *Object) string {
+	if t, _ := w.g.Type(o.GroupKind); len(t.Versions) > 0 {
+		return t.Versions[0]
+	}
+	return o.Version
 }
 
 func (w *world) begin(o *Object, finalizers []string) {

@@ -1,7 +1,7 @@
 helm install platform chart -n platform --create-namespace
 kubectl create -f operator.yaml
 testcluster await-crds
-testcluster operator jobs/queue-operator jobs.example.com/v1/queues jobs.example.com/drain
+# No stand-in serves the finalizer: it would outlive the Pod, which a real operator cannot.
 kubectl create --field-manager=queue-operator -f - <<YAML
 {apiVersion: jobs.example.com/v1, kind: Queue, metadata: {name: mail, namespace: jobs, finalizers: [jobs.example.com/drain]}}
 ---

@@ -27,5 +27,5 @@ spec:
 ---
 apiVersion: batch/v1
 kind: Job
-metadata: {generateName: seed-, annotations: {helm.sh/hook: post-install}}
+metadata: {generateName: seed-, annotations: {helm.sh/hook: post-install, helm.sh/hook-delete-policy: hook-failed}}
 spec: {template: {spec: {restartPolicy: Never, containers: [{name: task, image: example.com/task:1}]}}}

@@ -1,0 +1,1 @@
+helm install web chart -n web --create-namespace
