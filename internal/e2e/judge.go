@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/audit/audit/internal/report"
 )
@@ -78,7 +79,10 @@ func (s *Scenario) judgeFates(truth *Truth, r *report.Report, exempt Patterns) F
 		// What an upgrade or a hook is yet to create has no real UID.
 		toCome := o.UID == "" || unknown && s.Upgrade != nil
 		switch {
-		case toCome && o.Fate == report.Kept && !slices.Contains(truth.Created, label(o)):
+		case toCome && o.Fate == report.Kept && !slices.ContainsFunc(truth.Created, func(created string) bool {
+			// A generateName is reported as its prefix.
+			return created == label(o) || strings.HasSuffix(o.Name, "-") && strings.HasPrefix(created, label(o))
+		}):
 			faults.add("wrong: %s is said to be made and left, but was not", label(o))
 		case !toCome && unknown:
 			faults.add("wrong: %s is in the report, but was not in the cluster", label(o))

@@ -33,6 +33,8 @@ func losses() examples {
 					c.Chart("Pod apps/a").Finalized(finalizer, "")
 				}, want: "critical: " + secret,
 			},
+			"what a program puts into every namespace": {build: func(c *cluster) { withCA(c, "apps", "a", "b", "c", "d") }},
+			"what it puts into most":                   {build: func(c *cluster) { withCA(c, "apps", "a", "b", "c") }, want: "critical: ConfigMap apps/mesh-ca"},
 			"its own and the fixtures": {build: func(c *cluster) {
 				c.Chart("Namespace apps")
 				c.Chart("Deployment apps/web").Running()
@@ -81,5 +83,16 @@ func losses() examples {
 			"Helm 4.3":      {build: takenOver, options: report.Options{HelmVersion: "4.3"}},
 			"only edited":   {build: func(c *cluster) { c.Chart(secret).By("kubectl-edit").Annotations = nil }},
 		},
+	}
+}
+
+// withCA deletes the Namespace apps, in a cluster where a program has put a ConfigMap into those namespaces.
+func withCA(c *cluster, namespaces ...string) {
+	c.Chart("Namespace apps")
+	for _, name := range []string{"a", "b", "c", "d"} {
+		c.Add("Namespace " + name)
+	}
+	for _, name := range append(namespaces, "ops") {
+		c.Add("ConfigMap " + name + "/mesh-ca").By("mesh")
 	}
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/phrase"
@@ -28,7 +29,7 @@ func checkNamespaces(p *Pass) []Finding {
 	var findings []Finding
 	for _, namespace := range p.doomed(snapshot.NamespaceKind) {
 		foreign := filter(p.Graph.Contents(namespace.Name), func(o *Object) bool {
-			return p.Fates.Doomed(o) && !p.own(o) && !links.NamespaceFixture(o) && !p.fixtureCompanion(o)
+			return p.Fates.Doomed(o) && !p.own(o) && !links.NamespaceFixture(o) && !p.fixtureCompanion(o) && !p.inEveryNamespace(o)
 		})
 		f := Finding{Subject: namespace, Objects: foreign}
 		switch {
@@ -54,4 +55,22 @@ func checkNamespaces(p *Pass) []Finding {
 func (p *Pass) fixtureCompanion(o *Object) bool {
 	secret := o.Spec().Secret
 	return secret != nil && secret.AccountToken && o.Annotations[snapshot.TokenAccountAnnotation] == "default"
+}
+
+// inEveryNamespace reports whether o is a ConfigMap that some program puts into all namespaces, as a mesh does its CA.
+func (p *Pass) inEveryNamespace(o *Object) bool {
+	if authors := links.Authors(o); o.GroupKind != snapshot.ConfigMapKind || len(authors) == 0 || slices.ContainsFunc(authors, p.Graph.ByHand) {
+		return false
+	}
+	others := 0
+	for _, namespace := range p.Graph.OfKind(snapshot.NamespaceKind) {
+		if links.StockNamespace(namespace.Name) || namespace.Name == o.Namespace || namespace.Terminating() {
+			continue
+		}
+		if others++; p.Graph.Find(o.Named(namespace.Name, o.Name)) == nil {
+			return false
+		}
+	}
+	const enoughToTell = 3
+	return others >= enoughToTell
 }

@@ -124,7 +124,7 @@ func (p *Pass) planOr(objects []*Object, intro string, flags ...string) phrase.A
 func keepFlags(objects ...*Object) []string {
 	var flags []string
 	for _, o := range objects {
-		flags = append(flags, "--keep", o.Kind+"/"+o.Name)
+		flags = append(flags, "--keep", o.Kind+"/"+o.Path())
 	}
 	return flags
 }
