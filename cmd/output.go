@@ -181,7 +181,7 @@ func (r *reporter) write(ctx context.Context, toStdout, toFile renderFunc) error
 
 func (r *reporter) options(options render.Options) render.Options {
 	settings := r.app.settings
-	options.Rules, options.ToolVersion = rules.Docs(), r.app.version()
+	options.Rules, options.Program, options.ToolVersion = rules.Docs(), r.app.name, r.app.version()
 	options.SourceRoot, options.SARIFFile = r.sourceRoot, settings.SARIFFile
 	options.AllowIncomplete = settings.Gate.AllowIncomplete
 	if settings.Gate.FailOn != gate.Never {

@@ -242,19 +242,19 @@ func (g *Graph) addSubchartCRDs(b *Belongings) {
 			continue
 		}
 		t, _ := g.Defines(crd)
-		sign := ""
+		sign := "made at this install"
 		switch {
 		case slices.ContainsFunc(r.Manifest, func(d snapshot.Document) bool { return rulesName(d.Object, t.Group) }):
-			sign = ", and named in its RBAC"
+			sign = "named in its RBAC"
 		case g.operatedByOthers(crd, b):
 			continue
 		case slices.ContainsFunc(r.Manifest, func(d snapshot.Document) bool { return d.Object.Group == t.Group }):
-			sign = ", and used by its manifest"
+			sign = "used by its manifest"
 		case !crd.Created.Before(r.FirstDeployed.Truncate(time.Second).Add(-30*time.Second)) && !g.tiedInstall(crd, r):
 		default:
 			continue
 		}
-		b.add(crd, Origin{Reason: report.ReasonCRDFolder, Evidence: likely("from a subchart: made by Helm at this install%s", sign)})
+		b.add(crd, Origin{Reason: report.ReasonCRDFolder, Evidence: likely("from a subchart: %s", sign)})
 	}
 }
 

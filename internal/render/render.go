@@ -3,6 +3,7 @@
 package render
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -22,6 +23,8 @@ type Options struct {
 	// Width is the terminal's. Zero means 80.
 	Width  int
 	Colour bool
+	// Program is how the user calls the program, such as "kubectl audit". Empty means "audit".
+	Program string
 	// Rules gives SARIF its help and JUnit its passing cases.
 	Rules       []report.RuleDoc
 	ToolVersion string
@@ -82,7 +85,7 @@ func Overview(w io.Writer, overview *report.Overview, format Format, options Opt
 		p.Page(view.Overview(overview, false))
 		if len(overview.Reports) > 0 {
 			p.Blank()
-			p.Hint("For one release's report: audit uninstall NAME -n NAMESPACE")
+			p.Hint("For one release's report: " + cmp.Or(options.Program, "audit") + " uninstall NAME -n NAMESPACE")
 		}
 		return p.Flush()
 	case Wide:

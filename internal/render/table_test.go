@@ -157,3 +157,43 @@ func TestWhy(t *testing.T) {
 		}
 	}
 }
+
+func TestATreeShowsDataAndWorkloadsFirst(t *testing.T) {
+	b := newReport("ops", "operator", 1)
+	broker := b.add("mq.example.com/v1 Broker shop/orders", report.Deleted, report.ReasonCRDDeleted, b.listed("v1 Namespace ops"))
+	for i := range 20 {
+		b.owned(fmt.Sprintf("v1 ConfigMap shop/c%d", i), broker)
+	}
+	b.owned("apps/v1 Deployment shop/proxy", broker)
+	b.owned("v1 PersistentVolumeClaim shop/data", b.owned("mq.example.com/v1 Store shop/journal", broker))
+	b.Findings = []report.Finding{{Rule: "crd-deletes-resources", Severity: report.Critical, Message: "It goes.", Objects: []string{broker}}}
+	expect(t, show(t, b.done(), render.Table, options()), "Broker shop/orders ├─ Store journal (+ 1 object under it) ├─ Deployment proxy ├─ ConfigMap c0")
+}
+
+func TestALongPathBreaksAtItsSlashes(t *testing.T) {
+	const group = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop"
+	const rest = "/providers/Microsoft.Storage/storageAccounts/invoices"
+	r := webApp()
+	r.External = []report.External{{Kind: "StorageAccount", ID: group + rest, Fate: report.Destroyed}}
+	r.Findings = []report.Finding{{Rule: "external-resources-deleted", Severity: report.Critical, Details: []string{"StorageAccount " + group + rest}}}
+	out := show(t, r, render.Table, options())
+	if whole := strings.Count(strings.Join(strings.Fields(out), ""), group+rest); whole != 2 {
+		t.Errorf("the ID is whole %d times, want in the finding and in the table:\n%s", whole, out)
+	}
+	expect(t, show(t, r, render.Wide, options()), group+rest)
+}
+
+func TestTheVerdictTellsOfALikelyHang(t *testing.T) {
+	b := newReport("shop", "web", 1)
+	b.add("v1 Secret shop/held", report.Uncertain, report.ReasonManifest, "")
+	b.last().Likely = report.Stuck
+	expect(t, show(t, b.done(), render.Table, options()), "1 would likely hang.", "!is uncertain")
+}
+
+func TestTheOverviewNamesTheProgramAsItWasCalled(t *testing.T) {
+	var out strings.Builder
+	if err := render.Overview(&out, overview(webApp()), render.Table, render.Options{Program: "helm audit"}); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, out.String(), "report: helm audit uninstall NAME")
+}

@@ -91,7 +91,7 @@ func (p *Pass) breakageFinding(breakages []breakage) Finding {
 	n := len(f.Objects)
 	f.Message = fmt.Sprintf("%s that %s on what is deleted.%s", kinds(f.Objects), phrase.Pick(n, "stays depends", "stay depend"), p.otherReleases(f.Objects))
 	advice := "Point " + phrase.Pick(n, "it", "them") + " elsewhere first"
-	if len(roots) <= 2*mostCommands {
+	if len(roots) <= 2*phrase.MostCommands {
 		f.Remedy = p.plan(nil, f.Subject, advice+", or keep what is needed:", keepFlags(links.SortedKeys(roots)...)...)
 	}
 	if f.Remedy == nil {

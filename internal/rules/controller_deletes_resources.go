@@ -31,7 +31,7 @@ func checkCleanups(p *Pass) []Finding {
 		trigger := g.key
 		f := Finding{
 			Subject: trigger, Objects: g.items, Details: p.cleanupSteps(trigger),
-			Message: fmt.Sprintf("The operator of %s answers its deletion by deleting %s.%s", name(trigger), kinds(g.items), p.otherReleases(g.items)),
+			Message: fmt.Sprintf("The operator of %s answers its deletion by deleting %s.%s", name(trigger), kinds(g.items)+p.laterSteps(trigger), p.otherReleases(g.items)),
 			Remedy:  p.plan(nil, p.Fates.Root(trigger), "To keep it, and them:", keepFlags(p.Fates.Root(trigger))...),
 		}
 		if f.Remedy == nil {
@@ -57,4 +57,18 @@ func (p *Pass) cleanupSteps(trigger *Object) []string {
 		}
 	}
 	return steps
+}
+
+// laterSteps counts what the steps list although a hang keeps the operator from getting to it.
+func (p *Pass) laterSteps(trigger *Object) string {
+	later := 0
+	for _, finalizer := range trigger.Finalizers {
+		for _, stage := range p.Graph.Duty(trigger, finalizer).Stages {
+			later += len(filter(stage.Objects, func(o *Object) bool { return !p.Fates.Goes(o) && p.Fates.Doomed(o) }))
+		}
+	}
+	if later == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", and %d more once nothing hangs", later)
 }

@@ -51,7 +51,7 @@ func checkCRDsLeft(p *Pass) []Finding {
 		f.Details = append(f.Details, crd.Name+": no instances, safe to delete")
 	}
 	var reasons []string
-	for _, g := range groupBy(crds, func(o *Object) string { return p.Remains.Objects[o].Evidence.Text }) {
+	for _, g := range groupBy(crds, func(o *Object) string { return hedged(p.Remains.Objects[o].Evidence) }) {
 		reasons = append(reasons, g.key)
 	}
 	f.Message = fmt.Sprintf("%s %s (%s).", kinds(crds), phrase.Pick(len(crds), "stays", "stay"), strings.Join(reasons[:min(len(reasons), 2)], "; "))
@@ -60,4 +60,12 @@ func checkCRDsLeft(p *Pass) []Finding {
 		f.Remedy = p.planOr(empty, "To remove those without instances:", "--purge")
 	}
 	return []Finding{f}
+}
+
+// hedged is evidence for use inside brackets. "Safe to delete" must not rest on a guess that reads as a fact.
+func hedged(evidence report.Evidence) string {
+	if evidence.Grade == report.Likely {
+		return "likely " + evidence.Text
+	}
+	return evidence.Text
 }

@@ -73,17 +73,23 @@ func checkDangling(p *Pass) []Finding {
 
 func (p *Pass) explainConversion(f *Finding) {
 	f.Message += "Instances can then be read and written only in the stored version."
-	hangs := false
+	hangs, instances := false, 0
 	for _, crd := range f.Objects {
 		details, count := crd.Spec().CRD, len(filter(p.Graph.Instances(crd), p.stays))
 		f.Details = append(f.Details, fmt.Sprintf("%s: %s, stored as %s", crd.Name, phrase.Count(count, "instance"), details.StorageVersion))
+		instances += count
 		hangs = hangs || count > 0 && len(details.Type.Versions) > 0 && details.Type.Versions[0] != details.StorageVersion
 	}
 	if hangs {
 		f.Message += " A plain kubectl get fails, and deleting a Namespace that holds one hangs."
 	}
 	f.Remedy = phrase.Advice{}.Say("If the instances are still needed, keep the operator, or install it again to repoint the CRDs.")
-	f.Remedy = p.plan(f.Remedy, f.Subject, "If not, remove the CRDs with the release:", "--purge")
+	intro := "If not, remove the CRDs with the release:"
+	if instances > 0 {
+		// A purge leaves a CRD that holds someone else's instances.
+		intro = `If not, delete them while the operator runs ("audit delete" shows what that takes), then remove the empty CRDs with the release:`
+	}
+	f.Remedy = p.plan(f.Remedy, f.Subject, intro, "--purge")
 }
 
 func describeWebhook(c links.Callback) string {

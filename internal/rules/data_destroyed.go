@@ -51,7 +51,7 @@ func checkDestroyed(p *Pass) []Finding {
 		}
 		if !g.key.persistent {
 			f.Message = fmt.Sprintf("The data in %s is %slost.", phrase.Count(len(g.items), "emptyDir"), hedge)
-			f.Remedy = phrase.Advice{}.Say("Nothing can keep an emptyDir. Export the data while its Pods still run.")
+			f.Remedy = phrase.Advice{}.Say("An emptyDir lasts only as long as its Pod. Keep the workload, or export the data while it runs.")
 			findings = append(findings, f)
 			continue
 		}

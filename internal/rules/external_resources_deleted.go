@@ -34,7 +34,8 @@ func (p *Pass) external(fate report.DataFate, message, one, many string) []Findi
 	matching := filter(p.Effects.External, func(e systems.External) bool { return e.Settled() == fate && !e.Managed })
 	for _, g := range groupBy(matching, func(e systems.External) kind { return kind{e.System, e.Replaceable} }) {
 		first, n := g.items[0], len(g.items)
-		f := Finding{Subject: first.Holder, Remedy: first.Remedy}
+		f := Finding{Subject: first.Holder}
+		var remedies []phrase.Advice
 		noun, verb := first.Kind, phrase.Pick(n, one, many)
 		if len(filter(g.items, func(e systems.External) bool { return e.Fate == fate })) == 0 {
 			verb += " likely"
@@ -43,6 +44,7 @@ func (p *Pass) external(fate report.DataFate, message, one, many string) []Findi
 			if e.Kind != noun {
 				noun = "resource"
 			}
+			remedies = append(remedies, e.Remedy)
 			place := ""
 			if e.Location != "" {
 				place = " on " + e.Location
@@ -55,7 +57,7 @@ func (p *Pass) external(fate report.DataFate, message, one, many string) []Findi
 		if g.key.replaceable {
 			f.Severity = report.Warning
 		}
-		f.Message = fmt.Sprintf(message, phrase.Count(n, noun), verb)
+		f.Message, f.Remedy = fmt.Sprintf(message, phrase.Count(n, noun), verb), phrase.Merge(remedies)
 		findings = append(findings, f)
 	}
 	return findings

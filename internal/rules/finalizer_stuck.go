@@ -119,7 +119,7 @@ func (p *Pass) stuckFinding(hangs []hang, followers map[*Object][]*Object, waite
 		f.Message += fmt.Sprintf(" %s %s behind %s.", census(behind), phrase.Pick(len(behind), "hangs", "hang"), phrase.Pick(len(roots), "it", "them"))
 	}
 	if waiting > 0 {
-		f.Message += fmt.Sprintf(" Another %s until then.", phrase.Count(waiting, "object")+phrase.Pick(waiting, " stays", " stay"))
+		f.Message += fmt.Sprintf(" Another %s until the hang ends.", phrase.Count(waiting, "object")+phrase.Pick(waiting, " stays", " stay"))
 	}
 	if hold.Finalizer == snapshot.PossibleFinalizer {
 		// Many operators add none, and a chart does not show which do.

@@ -11,9 +11,6 @@ import (
 	"github.com/audit/audit/internal/storage"
 )
 
-// mostCommands is how many objects a remedy spells a command out for.
-const mostCommands = 3
-
 // name is an object's name in a sentence.
 func name(o *Object) string {
 	if o.GroupKind == snapshot.CRDKind {
@@ -87,13 +84,10 @@ func (p *Pass) otherReleases(objects []*Object) string {
 
 // forEach adds a command for each of the first few objects.
 func (p *Pass) forEach(advice phrase.Advice, objects []*Object, verb string, more ...string) phrase.Advice {
-	for _, o := range objects[:min(len(objects), mostCommands)] {
+	for _, o := range objects[:min(len(objects), phrase.MostCommands)] {
 		advice = advice.Run(p.Graph.Kubectl(verb, o, more...)...)
 	}
-	if rest := len(objects) - mostCommands; rest > 0 {
-		advice = advice.Say("Do the same for the other %d (-o wide lists them).", rest)
-	}
-	return advice
+	return advice.Rest(len(objects) - phrase.MostCommands)
 }
 
 // plan adds the "audit plan" command for the release behind an object. There is none for a "kubectl delete".

@@ -40,7 +40,7 @@ type External struct {
 	// Managed is set where the holder likely stays with its operator, so that nothing is orphaned.
 	Managed bool
 	// Remedy says how to spare it if it is destroyed, or what to do with it if it stays. One finding holds the entries
-	// of one System and fate, and shows the first one's.
+	// of one System and fate, and merges their remedies.
 	Remedy phrase.Advice
 }
 

@@ -119,7 +119,7 @@ func (f *fleet) followObject(id snapshot.ID, placements []placement, placed map[
 func (f *fleet) followRemote(work *Object, kind, id string, decision policy) {
 	t := thing{
 		system: ocmSystem, kind: kind, id: id, location: work.Namespace, holder: work, finalizer: workFinalizer, policy: decision,
-		spare: orphanFirst(work), tend: say("They keep running, and no work manages them. Delete them on their cluster, or put them in a work again."),
+		spare: orphanFirst(work), tend: say("They stay, and no work manages them. Delete them on their cluster, or put them in a work again."),
 	}
 	if f.Fates.Of(work).Unfinalized {
 		t.finalizer = "" // The agent evicts what has lost its work, an hour later.
@@ -140,13 +140,15 @@ func orphanFirst(work *Object) phrase.Advice {
 
 func sharedRemark(id snapshot.ID, harms []harm) Remark {
 	remark := Remark{
-		Subject: harms[0].by.work, Remedy: orphanFirst(harms[0].by.work),
+		Subject: harms[0].by.work,
 		Message: fmt.Sprintf("The work agent deletes %s, on which other works depend.", id),
 	}
 	if id.GroupKind == snapshot.CRDKind {
 		remark.Message = fmt.Sprintf("The work agent deletes CRD %s, and with it every instance on that cluster, whoever made it.", id.Name)
 	}
+	var remedies []phrase.Advice
 	for _, h := range harms {
+		remedies = append(remedies, orphanFirst(h.by.work))
 		work, detail := h.by.work, fmt.Sprintf("on %s, with ManifestWork %s", h.by.work.Namespace, h.by.work.Name)
 		if h.victim != nil {
 			work, detail = h.victim.work, fmt.Sprintf("on %s, ManifestWork %s loses %s", work.Namespace, h.victim.work.Name, h.victim.manifest.id())
@@ -156,6 +158,7 @@ func sharedRemark(id snapshot.ID, harms []harm) Remark {
 			remark.Objects = append(remark.Objects, work)
 		}
 	}
+	remark.Remedy = phrase.Merge(remedies)
 	return remark
 }
 

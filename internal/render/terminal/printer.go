@@ -79,11 +79,28 @@ func (p *Printer) fit(line string, width int) string {
 	return text.Cut(line, width)
 }
 
+// hang wraps a text into a first line and further lines of the given widths, and fits what is still too long.
+func (p *Printer) hang(s string, first, further int) []string {
+	wrapped := text.Hang(s, first, further)
+	if p.style.WholeNames {
+		return wrapped
+	}
+	var lines []string
+	width := first
+	for _, line := range wrapped {
+		if text.Width(line) > width {
+			width = min(width, further)
+		}
+		lines, width = append(lines, text.Fit(line, width)...), further
+	}
+	return lines
+}
+
 // prose wraps a sentence, with first before its first line and hang before the others.
 func (p *Printer) prose(first, hang string, sentence view.Line, attributes ...color.Attribute) {
 	prefix := first
-	for _, line := range text.Hang(sentence.Text, p.style.Width-text.Width(first), p.style.Width-text.Width(hang)) {
-		p.line(prefix + p.paint(p.fit(line, p.style.Width-text.Width(prefix)), sentence.Tone, attributes...))
+	for _, line := range p.hang(sentence.Text, p.style.Width-text.Width(first), p.style.Width-text.Width(hang)) {
+		p.line(prefix + p.paint(line, sentence.Tone, attributes...))
 		prefix = hang
 	}
 }

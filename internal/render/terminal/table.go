@@ -101,8 +101,8 @@ func (p *Printer) rowLines(row []view.Line, widths []int, room int) []screenLine
 	}
 	var above, below []screenLine
 	across := func(long view.Line, first, hang string) (lines []screenLine) {
-		for _, line := range text.Hang(long.Text, room-len(first), room-len(hang)) {
-			lines = append(lines, screenLine{across: first + p.paint(p.fit(line, room-len(first)), long.Tone)})
+		for _, line := range p.hang(long.Text, room-len(first), room-len(hang)) {
+			lines = append(lines, screenLine{across: first + p.paint(line, long.Tone)})
 			first = hang
 		}
 		return lines

@@ -41,6 +41,29 @@ func Cut(s string, width int) string {
 	return string(runes[:head]) + "…" + string(runes[tail:])
 }
 
+// Fit makes lines of width of one that Wrap could not shorten. A path or a cloud's ID breaks before its slashes, as
+// any part may be the one that tells it from another. Anything else is cut.
+func Fit(line string, width int) []string {
+	var lines []string
+	for Width(line) > width && strings.HasPrefix(line, "/") {
+		end := 0
+		for at, r := range line {
+			if r != '/' {
+				continue
+			}
+			if end > 0 && Width(line[:at]) > width {
+				break
+			}
+			end = at
+		}
+		if end == 0 {
+			break
+		}
+		lines, line = append(lines, Cut(line[:end], width)), line[end:]
+	}
+	return append(lines, Cut(line, width))
+}
+
 // Wrap breaks s at spaces. A word longer than width stays whole, on a line of its own. There is always one line.
 func Wrap(s string, width int) []string { return Hang(s, width, width) }
 
@@ -55,7 +78,7 @@ func Hang(s string, first, further int) []string {
 // joinCounts keeps a number on the line of what it counts, and an ellipsis on that of its list.
 func joinCounts(words []string, width int) []string {
 	return join(words, width, func(before, word string) bool {
-		return word == "…" || before == "(+" || strings.Trim(before, "0123456789,") == "" && !strings.HasSuffix(before, ",")
+		return word == "…" || before == "(+" || before == "revision" || strings.Trim(before, "0123456789,") == "" && !strings.HasSuffix(before, ",")
 	})
 }
 

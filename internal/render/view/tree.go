@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/audit/audit/internal/render/text"
@@ -34,6 +35,7 @@ type drawing struct {
 // findings over one cascade draw it once between them.
 func tree(objects []*node, lines int, opened map[*node]bool) (branches []Branch, cut bool) {
 	roots := topmost(objects)
+	slices.SortStableFunc(roots, weightiestFirst)
 	d := drawing{shown: share(roots, lines, opened)}
 	d.draw(nil, roots, "")
 	return d.lines, d.cut

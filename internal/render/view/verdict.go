@@ -81,10 +81,11 @@ func (v *View) remainder(fates map[report.Fate]int) string {
 	if v.report.Command == report.CommandLeftovers {
 		add(fates[report.Stuck], "is stuck in Terminating now", "are stuck in Terminating now")
 	} else {
-		likelyGone := v.likelyDeleted()
-		doubtful -= likelyGone
+		likelyGone, likelyStuck := v.likely(report.Deleted), v.likely(report.Stuck)
+		doubtful -= likelyGone + likelyStuck
 		add(likelyGone, "more would likely be deleted", "more would likely be deleted")
 		add(fates[report.Stuck], "would hang in Terminating", "would hang in Terminating")
+		add(likelyStuck, "would likely hang", "would likely hang")
 		add(fates[report.Kept], "would be left behind", "would be left behind")
 	}
 	add(doubtful, "is uncertain", "are uncertain")
@@ -94,10 +95,10 @@ func (v *View) remainder(fates map[report.Fate]int) string {
 	return text.List(parts, len(parts)) + "."
 }
 
-func (v *View) likelyDeleted() int {
+func (v *View) likely(fate report.Fate) int {
 	count := 0
 	for _, n := range v.nodes {
-		if n.Fate == report.Uncertain && n.Likely == report.Deleted {
+		if n.Fate == report.Uncertain && n.Likely == fate {
 			count++
 		}
 	}

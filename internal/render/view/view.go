@@ -27,11 +27,13 @@ type node struct {
 	routine tally
 	// below counts all that follows from it.
 	below int
+	// weight is that of the weightiest object among it and all that follows from it.
+	weight int
 	// inFinding says that a finding names it.
 	inFinding bool
 }
 
-// New indexes r in linear time. It bears a report that was edited by hand: causes may be missing, or go round.
+// New indexes r. It bears a report that was edited by hand: causes may be missing, or go round.
 func New(r *report.Report) *View {
 	v := &View{report: r, byUID: make(map[string]*node, len(r.Objects))}
 	all := make([]node, len(r.Objects))
@@ -59,12 +61,31 @@ func New(r *report.Report) *View {
 		}
 	}
 	for _, n := range slices.Backward(v.nodes) {
+		n.weight = max(n.weight, n.ownWeight())
 		if n.cause != nil {
 			n.cause.below += 1 + n.below
+			n.cause.weight = max(n.cause.weight, n.weight)
 		}
+		slices.SortStableFunc(n.branches, weightiestFirst)
 	}
 	return v
 }
+
+// ownWeight ranks what a tree with few lines must show: what hangs, then data, then what runs.
+func (n *node) ownWeight() int {
+	if n.Settled() == report.Stuck {
+		return 3
+	}
+	switch n.groupKind() {
+	case "PersistentVolumeClaim", "PersistentVolume", "StatefulSet.apps":
+		return 2
+	case "Pod", "ReplicaSet.apps", "Deployment.apps", "DaemonSet.apps", "Job.batch", "CronJob.batch":
+		return 1
+	}
+	return 0
+}
+
+func weightiestFirst(a, b *node) int { return cmp.Compare(b.weight, a.weight) }
 
 // order links each node to its cause, cutting cycles, and sorts the nodes by their distance from a root.
 func (v *View) order(all []node) {
