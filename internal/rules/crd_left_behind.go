@@ -65,7 +65,7 @@ func checkCRDsLeft(p *Pass) []Finding {
 // hedged is evidence for use inside brackets. "Safe to delete" must not rest on a guess that reads as a fact.
 func hedged(evidence report.Evidence) string {
 	if evidence.Grade == report.Likely {
-		return "likely " + evidence.Text
+		return evidence.Text + ", so likely this release's"
 	}
 	return evidence.Text
 }

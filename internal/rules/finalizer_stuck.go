@@ -156,7 +156,11 @@ func (p *Pass) stuckRemedy(hold simulate.Hold, roots, blockers []*Object) phrase
 	case simulate.ControllerUnknown:
 		advice = advice.Say("Find out who serves that finalizer, and have it running before you delete.")
 	case simulate.OperatorWaits:
-		advice = advice.Say("Put that right before you delete.")
+		if len(blockers) > 0 {
+			advice = advice.Say(`Remove what it waits for first; "audit delete" shows what that takes.`)
+		} else {
+			advice = advice.Say("Put that right before you delete.")
+		}
 	}
 	advice = advice.Say("If it hangs already, this frees it, but skips the cleanup that the finalizer stands for:")
 	for _, webhook := range p.deadWebhooksOn(roots[0]) {

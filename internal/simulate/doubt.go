@@ -5,7 +5,7 @@ type doubt string
 
 const (
 	certain           doubt = ""
-	hookDoesNothing   doubt = "it depends on what a delete hook's commands really do"
+	hookDoesNothing   doubt = "a delete hook decides"
 	operatorAbstains  doubt = "an operator decides"
 	controllerIsQuick doubt = "a race with its departing controller"
 	controllerIsSlow  doubt = "a race with a departing controller; --wait between releases avoids it"
