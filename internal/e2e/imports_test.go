@@ -65,7 +65,7 @@ func forbidden(from, imported string) string {
 		return "only scan, cmd and testcluster talk to a cluster"
 	case !ours || to == from:
 		return ""
-	case from == "render" && to != "report":
+	case from == "render" && to != "report" && to != "phrase":
 		return "render reads nothing but a report"
 	case to == "scan" && from != "cmd" && from != "e2e":
 		return "all that follows the scan is a pure function of a snapshot"

@@ -9,7 +9,7 @@ import (
 
 // Count is "1 Broker" or "2 Brokers".
 func Count(n int, noun string) string {
-	return strconv.Itoa(n) + " " + Pick(n, noun, plural(noun))
+	return strconv.Itoa(n) + " " + Noun(n, noun)
 }
 
 // Pick chooses the form that agrees with n.
@@ -20,15 +20,24 @@ func Pick(n int, one, many string) string {
 	return many
 }
 
-func plural(noun string) string {
+// Noun is the form of noun that goes with n. One that already looks plural, like Endpoints, stays.
+func Noun(n int, noun string) string {
+	ends := func(suffixes ...string) bool {
+		for _, suffix := range suffixes {
+			if strings.HasSuffix(noun, suffix) {
+				return true
+			}
+		}
+		return false
+	}
 	switch {
-	case noun == "Endpoints":
+	case n == 1:
 		return noun
-	case strings.HasSuffix(noun, "X"):
+	case ends("ss", "us", "is", "x", "X", "ch", "sh"):
 		return noun + "es"
-	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "x"), strings.HasSuffix(noun, "ch"), strings.HasSuffix(noun, "sh"):
-		return noun + "es"
-	case len(noun) > 1 && strings.HasSuffix(noun, "y") && !strings.ContainsAny(noun[len(noun)-2:len(noun)-1], "aeiou"):
+	case ends("s"):
+		return noun
+	case ends("y") && !ends("ay", "ey", "oy", "uy"):
 		return noun[:len(noun)-1] + "ies"
 	}
 	return noun + "s"

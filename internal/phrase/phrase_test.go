@@ -16,6 +16,7 @@ func TestWording(t *testing.T) {
 		{phrase.Count(0, "Pod"), "0 Pods"}, {phrase.Count(1, "Pod"), "1 Pod"}, {phrase.Count(2, "Ingress"), "2 Ingresses"},
 		{phrase.Count(2, "NetworkPolicy"), "2 NetworkPolicies"}, {phrase.Count(2, "Gateway"), "2 Gateways"},
 		{phrase.Count(2, "Endpoints"), "2 Endpoints"}, {phrase.Count(2, "EMQX"), "2 EMQXes"}, {phrase.Count(2, "Elasticsearch"), "2 Elasticsearches"},
+		{phrase.Count(2, "Redis"), "2 Redises"}, {phrase.Count(2, "Settings"), "2 Settings"},
 		{phrase.List(nil, 3), ""}, {phrase.List(letters[:1], 3), "a"}, {phrase.List(letters[:2], 3), "a and b"},
 		{phrase.List(letters, 3), "a, b and c"}, {phrase.List(letters, 2), "a, b and 1 more"},
 	} {

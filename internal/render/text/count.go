@@ -3,6 +3,8 @@ package text
 import (
 	"strconv"
 	"strings"
+
+	"github.com/audit/audit/internal/phrase"
 )
 
 // Number writes n with thousands separators.
@@ -16,30 +18,7 @@ func Number(n int) string {
 
 // Count is "1 Pod" or "2 Pods".
 func Count(n int, noun string) string {
-	return Number(n) + " " + Noun(n, noun)
-}
-
-// Noun is the form of noun that goes with n. One that already looks plural, like Endpoints, stays.
-func Noun(n int, noun string) string {
-	ends := func(suffixes ...string) bool {
-		for _, suffix := range suffixes {
-			if strings.HasSuffix(noun, suffix) {
-				return true
-			}
-		}
-		return false
-	}
-	switch {
-	case n == 1:
-		return noun
-	case ends("ss", "us", "is", "x", "X", "ch", "sh"):
-		return noun + "es"
-	case ends("s"):
-		return noun
-	case ends("y") && !ends("ay", "ey", "oy", "uy"):
-		return noun[:len(noun)-1] + "ies"
-	}
-	return noun + "s"
+	return Number(n) + " " + phrase.Noun(n, noun)
 }
 
 // List is "a, b and c", or "a, b and 7 more" where total exceeds the items given.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -43,7 +44,7 @@ func (q Query) matchesKind(n *node) bool {
 	if group != "" && (!grouped || !strings.HasPrefix(own+".", group+".") && group != version+"."+own) {
 		return false
 	}
-	spellings := []string{n.Kind, text.Noun(2, n.Kind), n.Resource, n.shortKind(), n.shortKind() + "s", shortName(n.Kind)}
+	spellings := []string{n.Kind, phrase.Noun(2, n.Kind), n.Resource, n.shortKind(), n.shortKind() + "s", shortName(n.Kind)}
 	return slices.ContainsFunc(spellings, func(s string) bool { return s != "" && strings.EqualFold(s, kind) })
 }
 
