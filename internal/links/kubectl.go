@@ -1,6 +1,7 @@
 package links
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/audit/audit/internal/snapshot"
@@ -17,7 +18,7 @@ func (g *Graph) Kubectl(verb string, o *Object, more ...string) []string {
 
 // TypeName spells a type so that kubectl cannot mistake it, and needs no conversion webhook.
 func (g *Graph) TypeName(gk snapshot.GroupKind) string {
-	t, _ := g.Type(gk)
+	t, served := g.Type(gk)
 	switch crd := g.CRDOf(gk).Spec().CRD; {
 	case gk == snapshot.CRDKind:
 		return "crd"
@@ -27,7 +28,9 @@ func (g *Graph) TypeName(gk snapshot.GroupKind) string {
 		return "pv"
 	case snapshot.BuiltInGroup(gk.Group):
 		return strings.ToLower(gk.Kind)
-	case crd != nil && crd.Conversion != nil && len(t.Versions) > 1:
+	case !served:
+		return gk.Kind + "." + gk.Group
+	case crd != nil && crd.Conversion != nil && len(t.Versions) > 1 && slices.Contains(t.Versions, crd.StorageVersion):
 		return t.Resource + "." + crd.StorageVersion + "." + t.Group
 	}
 	return t.CRDName()

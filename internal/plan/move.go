@@ -112,7 +112,7 @@ func (p *planner) installSteps() []Step {
 	}
 	for _, o := range links.SortedKeys(p.wanted) {
 		for _, key := range p.operatorMarks(o) {
-			repoint.Commands = append(repoint.Commands, p.kubectl("annotate", o, "--overwrite", key+"="+to))
+			repoint.Commands = append(repoint.Commands, call(p.plain.Graph.Kubectl("annotate", o, "--overwrite", key+"="+to)...))
 		}
 	}
 

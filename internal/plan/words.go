@@ -66,36 +66,14 @@ func documentKeys(ids []snapshot.ID) []string {
 	return keys
 }
 
-// reference is TYPE/NAME, spelt so that kubectl cannot mistake it and needs no conversion webhook. No name can pass
-// for a flag in this form.
+// reference is TYPE/NAME. No name can pass for a flag in this form.
 func (p *planner) reference(id snapshot.ID) string {
-	short := map[snapshot.GroupKind]string{snapshot.CRDKind: "crd", snapshot.ClaimKind: "pvc", snapshot.VolumeKind: "pv"}
-	t, served := p.plain.Graph.Type(id.GroupKind)
-	typeName := t.CRDName()
-	switch crd := p.plain.Graph.CRDOf(id.GroupKind).Spec().CRD; {
-	case short[id.GroupKind] != "":
-		typeName = short[id.GroupKind]
-	case snapshot.BuiltInGroup(id.Group):
-		typeName = strings.ToLower(id.Kind)
-	case !served:
-		typeName = qualifiedKind(id.GroupKind)
-	case crd != nil && crd.Conversion != nil && slices.Contains(t.Versions, crd.StorageVersion):
-		typeName = t.Resource + "." + crd.StorageVersion + "." + t.Group
-	}
-	return typeName + "/" + id.Name
+	return p.plain.Graph.TypeName(id.GroupKind) + "/" + id.Name
 }
 
 // on calls one of the script's functions that take an object and its UID.
 func (p *planner) on(function string, o *object) Command {
 	return call(function, p.reference(o.ID), o.Namespace, o.UID)
-}
-
-func (p *planner) kubectl(verb string, o *object, more ...string) Command {
-	words := []string{"kubectl", verb, p.reference(o.ID)}
-	if o.Namespace != "" {
-		words = append(words, "-n", o.Namespace)
-	}
-	return call(append(words, more...)...)
 }
 
 func call(words ...string) Command { return Command{Run: fold(quoted(words))} }
