@@ -67,7 +67,6 @@ func newAnnotationFilter(wishes []snapshot.Wishes) annotationFilter {
 		snapshot.ReleaseNameAnnotation, snapshot.ReleaseNamespaceAnnotation, snapshot.ResourcePolicyAnnotation,
 		snapshot.ProvisionedByAnnotation, snapshot.TokenAccountAnnotation,
 		snapshot.DefaultIngressAnnotation, snapshot.DefaultStorageAnnotation,
-		"cert-manager.io/inject-ca-from",
 	}
 	for _, w := range wishes {
 		keys = append(keys, w.Annotations...)

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -24,14 +23,6 @@ const (
 // Formats lists every format, the default first.
 func Formats() []Format {
 	return []Format{Table, Wide, JSON, YAML, Markdown, JUnit, SARIF, HTML}
-}
-
-// ParseFormat reads a format's name, in any letter case.
-func ParseFormat(name string) (Format, error) {
-	if format := Format(strings.ToLower(strings.TrimSpace(name))); slices.Contains(Formats(), format) {
-		return format, nil
-	}
-	return "", unknownFormat(name)
 }
 
 func unknownFormat(name string) error {

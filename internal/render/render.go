@@ -5,7 +5,6 @@ package render
 import (
 	"cmp"
 	"io"
-	"strings"
 
 	"github.com/audit/audit/internal/render/htmlpage"
 	"github.com/audit/audit/internal/render/junit"
@@ -145,12 +144,3 @@ func Rule(w io.Writer, rule report.RuleDoc, options Options) error {
 
 // Clean makes text from a cluster safe for a terminal: controls, line breaks and bidi overrides are spelled out.
 func Clean(s string) string { return text.Clean(s) }
-
-// CleanLines is Clean for text whose line breaks are meant.
-func CleanLines(s string) string {
-	lines := strings.Split(s, "\n")
-	for i, line := range lines {
-		lines[i] = text.Clean(line)
-	}
-	return strings.Join(lines, "\n")
-}

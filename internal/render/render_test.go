@@ -52,13 +52,8 @@ func TestGolden(t *testing.T) {
 	golden(t, "rules.txt", rules.String())
 }
 
-func TestParseFormat(t *testing.T) {
-	for _, format := range render.Formats() {
-		if got, err := render.ParseFormat(strings.ToUpper(string(format))); got != format || err != nil {
-			t.Errorf("%s in capitals gives %q, %v", format, got, err)
-		}
-	}
-	if _, err := render.ParseFormat("xml"); err == nil || !strings.Contains(err.Error(), "junit") {
+func TestAnUnknownFormatIsAnError(t *testing.T) {
+	if err := render.Report(io.Discard, &report.Report{}, "xml", render.Options{}); err == nil || !strings.Contains(err.Error(), "junit") {
 		t.Errorf("an unknown format gives %v, want the list of formats", err)
 	}
 }
