@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/audit/audit/internal/gate"
-	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/suggest"
@@ -84,7 +82,7 @@ func (v *verification) run(command *cobra.Command, args []string) error {
 	if err := out.write(command.Context(), write, write); err != nil {
 		return err
 	}
-	return exitWith(v.judge(result))
+	return exitWith(v.judge(saved, result))
 }
 
 func (v *verification) prepare(command *cobra.Command, out *reporter, input string) error {
@@ -128,7 +126,7 @@ func (v *verification) observe(ctx context.Context, saved *report.Report) (*repo
 		if !slices.EqualFunc(last, result.Objects, func(a, b report.Check) bool { return a.Actual == b.Actual && a.Recreated == b.Recreated }) {
 			last, unchanged = result.Objects, 0
 		}
-		if !waiting || unchanged >= settledFor && v.judge(result).Code != gate.ExitFindings {
+		if !waiting || unchanged >= settledFor && v.judge(saved, result).Code != gate.ExitFindings {
 			return result, nil
 		}
 		select {
@@ -141,14 +139,6 @@ func (v *verification) observe(ctx context.Context, saved *report.Report) (*repo
 	}
 }
 
-func (v *verification) judge(result *report.Verification) gate.Verdict {
-	switch s := result.Summary; {
-	case s.Differences > 0:
-		return gate.Verdict{Code: gate.ExitFindings, Reason: phrase.Count(s.Differences, "object") + " did not end as predicted"}
-	case v.clean && s.Leftovers > 0:
-		return gate.Verdict{Code: gate.ExitFindings, Reason: "--clean allows no leftovers, and found " + phrase.Count(s.Leftovers, "object")}
-	case !result.Complete && !v.app.settings.Gate.AllowIncomplete:
-		return gate.Verdict{Code: gate.ExitIncomplete, Reason: fmt.Sprintf("%s could not be read", phrase.Count(s.Unknown, "object"))}
-	}
-	return gate.Verdict{Code: gate.ExitOK}
+func (v *verification) judge(saved *report.Report, result *report.Verification) gate.Verdict {
+	return verify.Policy{Clean: v.clean, AllowIncomplete: v.app.settings.Gate.AllowIncomplete}.Judge(saved, result)
 }

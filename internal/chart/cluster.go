@@ -1,8 +1,6 @@
 package chart
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -45,16 +43,10 @@ func (c *cluster) ofKind(gk snapshot.GroupKind) []*snapshot.Object {
 	return found
 }
 
-// madeUpUID depends on the identity alone, so that the same chart gives the same bytes.
-func madeUpUID(id snapshot.ID) string {
-	sum := sha256.Sum256([]byte(id.Group + "/" + id.String()))
-	return fmt.Sprintf("00000000-%x-%x-%x-%x", sum[:2], sum[2:4], sum[4:6], sum[6:12])
-}
-
 // create adds an object of the cluster's own making, unless its name is taken.
 func (c *cluster) create(o *snapshot.Object) {
 	if c.objects[o.ID] == nil {
-		o.UID = madeUpUID(o.ID)
+		o.UID = o.MadeUpUID()
 		c.objects[o.ID] = o
 	}
 }

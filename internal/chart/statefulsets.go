@@ -1,48 +1,14 @@
 package chart
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/audit/audit/internal/snapshot"
-	"github.com/audit/audit/internal/yamldoc"
 )
 
 // maxReplicas bounds the claims that are made up for one template. They all share one fate.
 const maxReplicas = 1000
-
-// addScaling reads the fields of StatefulSets that matter only where claims are yet to be made or scaled away. It
-// refuses a misspelt policy as the API server would, which would otherwise pass for Retain.
-func addScaling(r *snapshot.Release, manifest string) error {
-	for text := range yamldoc.Split(manifest) {
-		var set struct {
-			Kind     string
-			Metadata struct{ Name, Namespace string }
-			Spec     struct {
-				Ordinals                             struct{ Start int }
-				PersistentVolumeClaimRetentionPolicy struct{ WhenDeleted, WhenScaled string }
-			}
-		}
-		if !strings.Contains(text, "volumeClaimTemplates") || yaml.Unmarshal([]byte(text), &set) != nil {
-			continue
-		}
-		id := snapshot.GroupKind{Group: "apps", Kind: set.Kind}.Named(set.Metadata.Namespace, set.Metadata.Name)
-		for _, d := range r.Manifest {
-			if workload := d.Object.Spec().Workload; workload != nil && d.Object.ID == id {
-				policy, valid := set.Spec.PersistentVolumeClaimRetentionPolicy, []string{"", "Retain", "Delete"}
-				if !slices.Contains(valid, policy.WhenDeleted) || !slices.Contains(valid, policy.WhenScaled) {
-					return fmt.Errorf("%s renders %s with a whenDeleted or whenScaled that is not exactly Retain or Delete", d.Source, id)
-				}
-				workload.FirstOrdinal, workload.DeletesScaledClaims = set.Spec.Ordinals.Start, policy.WhenScaled == "Delete"
-			}
-		}
-	}
-	return nil
-}
 
 // settleClaims makes a StatefulSet's missing claims, and gives them the owners that its retention policy calls for.
 // Like UpdatePodClaimForRetentionPolicy (Kubernetes 1.34) it goes by Pod, so the claims of a replica that was scaled

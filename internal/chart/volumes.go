@@ -106,7 +106,7 @@ func (c *cluster) provision(claim, class *snapshot.Object, className string) *sn
 		id.Name = "pvc-" + claim.Namespace + "-" + claim.Name
 	}
 	volume := &snapshot.Object{
-		ID: id, Version: "v1", UID: madeUpUID(id), Annotations: map[string]string{snapshot.ProvisionedByAnnotation: provisioner},
+		ID: id, Version: "v1", UID: id.MadeUpUID(), Annotations: map[string]string{snapshot.ProvisionedByAnnotation: provisioner},
 		Details: &snapshot.Details{Volume: &snapshot.Volume{Reclaim: reclaim, Class: className, Size: wanted.Size, Source: "csi"}},
 	}
 	return volume

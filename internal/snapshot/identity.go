@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 )
 
@@ -40,6 +42,13 @@ func (id ID) Compare(other ID) int {
 		return c
 	}
 	return cmp.Or(strings.Compare(id.Namespace, other.Namespace), strings.Compare(id.Name, other.Name))
+}
+
+// MadeUpUID is the UID of an object that an install or an upgrade is yet to make. It depends on the identity alone, so
+// that the same chart gives the same bytes, and a saved report shows which of its UIDs no cluster will have.
+func (id ID) MadeUpUID() string {
+	sum := sha256.Sum256([]byte(id.Group + "/" + id.String()))
+	return fmt.Sprintf("00000000-%x-%x-%x-%x", sum[:2], sum[2:4], sum[4:6], sum[6:12])
 }
 
 // SplitAPIVersion splits "apps/v1" into its group and version.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/audit/audit/internal/audit"
 	"github.com/audit/audit/internal/phrase"
@@ -32,6 +33,9 @@ func identity(o *report.Object) snapshot.ID {
 	return snapshot.GroupKind{Group: o.Group(), Kind: o.Kind}.Named(o.Namespace, o.Name)
 }
 
+// unborn reports whether the object was yet to be made, by a delete hook or an upgrade, so that only its name is known.
+func unborn(o *report.Object) bool { return o.UID == "" || o.UID == identity(o).MadeUpUID() }
+
 // Compare says what became of each object of the report. It refuses a report from another cluster, where everything
 // would seem to have been deleted.
 func Compare(r *report.Report, now *snapshot.Snapshot) (*report.Verification, error) {
@@ -49,7 +53,12 @@ func Compare(r *report.Report, now *snapshot.Snapshot) (*report.Verification, er
 	}
 	c := newComparison(r, now)
 	for i := range r.Objects {
-		check := c.check(&r.Objects[i])
+		o := &r.Objects[i]
+		if id := identity(o); id.GroupKind == snapshot.VolumeKind && unborn(o) && c.live[id] == nil {
+			v.Notes = append(v.Notes, fmt.Sprintf("Volume %s is not checked: the upgrade was yet to make it, and its real name is not known.", o.Name))
+			continue
+		}
+		check := c.check(o)
 		v.Objects = append(v.Objects, check)
 		count(&v.Summary, check)
 	}
@@ -85,7 +94,7 @@ type comparison struct {
 	// hiding holds the indexes of the gaps that hid an object.
 	hiding map[int]bool
 	byUID  map[string]*report.Object
-	// remade holds the names under which a delete hook was predicted to create an object.
+	// remade holds the names under which a delete hook or an upgrade was predicted to create an object.
 	remade map[snapshot.ID]bool
 }
 
@@ -98,9 +107,11 @@ func newComparison(r *report.Report, now *snapshot.Snapshot) *comparison {
 		c.live[o.ID] = o
 	}
 	for i := range r.Objects {
-		if o := &r.Objects[i]; o.UID == "" {
+		o := &r.Objects[i]
+		if unborn(o) {
 			c.remade[identity(o)] = true
-		} else {
+		}
+		if o.UID != "" {
 			c.byUID[o.UID] = o
 		}
 	}
@@ -122,7 +133,7 @@ func (c *comparison) check(o *report.Object) report.Check {
 		check.Actual, c.hiding[gap] = report.Unknown, true
 		return check
 	case live == nil:
-	case o.UID != "" && live.UID != o.UID:
+	case !unborn(o) && live.UID != o.UID:
 		check.Recreated = !c.remade[id]
 	case live.Terminating():
 		check.Actual, check.Finalizers = report.Stuck, live.Finalizers
@@ -136,10 +147,12 @@ func (c *comparison) check(o *report.Object) report.Check {
 
 // generated finds the object of a hook whose name the server completes. Such a name is stored as its prefix.
 func (c *comparison) generated(prefix snapshot.ID) *snapshot.Object {
-	const suffixLength = 5
+	// As in SimpleNameGenerator (Kubernetes 1.34), which leaves out vowels so that no suffix is a word.
+	const suffixLength, alphabet = 5, "bcdfghjklmnpqrstvwxz2456789"
 	var found *snapshot.Object
 	for id, o := range c.live {
-		if len(id.Name) == len(prefix.Name)+suffixLength && id.Named(id.Namespace, id.Name[:len(prefix.Name)]) == prefix &&
+		suffix, begins := strings.CutPrefix(id.Name, prefix.Name)
+		if begins && id.Named(id.Namespace, prefix.Name) == prefix && len(suffix) == suffixLength && strings.Trim(suffix, alphabet) == "" &&
 			o.Annotations[snapshot.HookAnnotation] != "" && (found == nil || o.Created.After(found.Created)) {
 			found = o
 		}
@@ -200,8 +213,13 @@ func unseen(r *report.Report) []string {
 	if n := len(r.External); n > 0 {
 		notes = append(notes, fmt.Sprintf("%s outside the cluster cannot be seen from here.", phrase.Count(n, "resource")))
 	}
-	if !r.Complete {
+	if partial(r) {
 		notes = append(notes, "The report was incomplete, and what it could not read is not checked.")
 	}
 	return notes
+}
+
+// partial reports whether what a report could not read may hold a leftover.
+func partial(r *report.Report) bool {
+	return !r.Complete || slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return gap.CouldHide.Rank() >= report.Warning.Rank() })
 }
