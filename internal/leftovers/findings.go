@@ -125,6 +125,8 @@ func (f *finder) detail(o *object) string {
 		line += "; holds " + phrase.Count(len(f.g.Instances(o)), "instance")
 	case o.GroupKind == snapshot.NamespaceKind:
 		line += "; deleting it takes " + phrase.Count(len(f.g.Contents(o.Name)), "object")
+	case o.GroupKind == snapshot.ClaimKind && len(f.g.Mounters(o)) > 0:
+		line += "; mounted by " + phrase.List(phrase.Each(f.g.Mounters(o)), 1)
 	}
 	return line
 }

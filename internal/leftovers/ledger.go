@@ -68,6 +68,18 @@ func (l *ledger) gone(key snapshot.ReleaseKey) bool {
 	return !l.living[key] && !storedElsewhere && !l.recordsHidden(func(gap snapshot.Gap) bool { return gap.CoversNamespace(key.Namespace) })
 }
 
+// installed lists the installed releases of that name, in any namespace.
+func (l *ledger) installed(name string) []string {
+	var releases []string
+	for key := range l.living {
+		if key.Name == name {
+			releases = append(releases, key.String())
+		}
+	}
+	slices.Sort(releases)
+	return releases
+}
+
 // certainty is how sure it is that a release is gone: its record could be in a namespace that was not read.
 func (l *ledger) certainty() report.Grade {
 	if l.recordsHidden(func(snapshot.Gap) bool { return true }) {

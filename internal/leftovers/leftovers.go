@@ -2,6 +2,7 @@
 package leftovers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -116,51 +117,6 @@ func (f *finder) findHistory() {
 	}
 }
 
-// findHooks goes by labels and namespace, since Helm puts no marks on a hook's object.
-func (f *finder) findHooks() {
-	var clusterWide []*object
-	for _, o := range f.g.Objects() {
-		if o.Annotations[snapshot.HookAnnotation] == "" || len(o.Owners) > 0 || !links.WrittenByHelm(o) {
-			continue
-		}
-		if o.Namespace == "" {
-			clusterWide = append(clusterWide, o)
-		} else {
-			f.addHook(o, o.Namespace)
-		}
-	}
-	// A binding belongs where its account does, and a role where its binding does.
-	for _, o := range clusterWide {
-		if binding := o.Spec().Binding; binding != nil {
-			for _, subject := range binding.Subjects {
-				if account, isAccount := links.AccountOf(o, subject); isAccount && f.addHook(o, account.Namespace) {
-					role := f.g.Find(snapshot.ClusterRoleKind.Named("", binding.RoleName))
-					if slices.Contains(clusterWide, role) {
-						f.addHook(role, account.Namespace)
-					}
-				}
-			}
-		}
-	}
-	for _, o := range clusterWide {
-		if name := instanceOf(o); name != "" && name == f.request.Release {
-			f.addHook(o, f.request.Namespace)
-		} else {
-			f.addHook(o, "")
-		}
-	}
-}
-
-func (f *finder) addHook(o *object, namespace string) bool {
-	key := snapshot.ReleaseKey{Namespace: namespace, Name: instanceOf(o)}
-	evidence := graded(report.Likely, "made by a Helm hook, and labelled for release %s, which is gone", key.Name)
-	if key.Name == "" {
-		evidence.Text = "made by a Helm hook that no installed release has"
-	}
-	// An installed release whose record was not decoded may have made it.
-	return f.gone(key) && !f.undecoded(key.Name) && f.add(o, leftover{reason: report.ReasonHook, release: key, evidence: evidence})
-}
-
 // instanceOf is the release that an object's labels name, by the charts' conventions.
 func instanceOf(o *object) string {
 	if name := o.Labels["app.kubernetes.io/instance"]; name != "" {
@@ -187,9 +143,18 @@ func (f *finder) findDeadCallbacks() {
 func (f *finder) findOwned() {
 	for queue := links.SortedKeys(f.found); len(queue) > 0; queue = queue[1:] {
 		for _, dependent := range f.g.Dependents(queue[0]) {
-			if f.follow(dependent, queue[0], report.ReasonOwned, "owned by "+queue[0].String()) {
+			if !f.coOwned(dependent) && f.follow(dependent, queue[0], report.ReasonOwned, "owned by "+queue[0].String()) {
 				queue = append(queue, dependent)
 			}
 		}
 	}
+}
+
+// coOwned reports whether an object has an owner that is there and is no leftover.
+func (f *finder) coOwned(o *object) bool {
+	return slices.ContainsFunc(o.Owners, func(ref snapshot.Owner) bool {
+		owner := cmp.Or(f.g.Find(ref.Named(o.Namespace, ref.Name)), f.g.Find(ref.Named("", ref.Name)))
+		_, listed := f.found[owner]
+		return owner != nil && owner.UID == ref.UID && !listed
+	})
 }

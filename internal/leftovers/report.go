@@ -6,6 +6,7 @@ import (
 
 	"github.com/audit/audit/internal/audit"
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -19,6 +20,9 @@ func (f *finder) report() *report.Report {
 		Findings: f.findings(),
 		Notes: []string{"Without the release's record, nothing tells of its files on nodes, of CRDs from its crds/ folder, of what its " +
 			"programs made without marks, or of what it left outside the cluster. Next time, save a report first."},
+	}
+	if installed := f.installed(f.request.Release); len(installed) > 0 {
+		r.Notes = append(r.Notes, "Still installed, and so not searched: release "+phrase.List(installed, 3)+".")
 	}
 	for _, gap := range s.Gaps {
 		described := audit.DescribeGap(gap, weigh(gap))

@@ -1,0 +1,57 @@
+package leftovers
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// findHooks goes by labels and namespace, since Helm puts no marks on a hook's object.
+func (f *finder) findHooks() {
+	var clusterWide []*object
+	for _, o := range f.g.Objects() {
+		if o.Annotations[snapshot.HookAnnotation] == "" || len(o.Owners) > 0 || !links.WrittenByHelm(o) {
+			continue
+		}
+		if o.Namespace == "" {
+			clusterWide = append(clusterWide, o)
+		} else {
+			f.addHook(o, o.Namespace)
+		}
+	}
+	// A binding belongs where its account does, and a role where its binding does.
+	for _, o := range clusterWide {
+		if binding := o.Spec().Binding; binding != nil {
+			for _, subject := range binding.Subjects {
+				if account, isAccount := links.AccountOf(o, subject); isAccount && f.addHook(o, account.Namespace) {
+					role := f.g.Find(snapshot.ClusterRoleKind.Named("", binding.RoleName))
+					if slices.Contains(clusterWide, role) {
+						f.addHook(role, account.Namespace)
+					}
+				}
+			}
+		}
+	}
+	for _, o := range clusterWide {
+		if name := instanceOf(o); name != "" && name == f.request.Release {
+			f.addHook(o, f.request.Namespace)
+		} else {
+			f.addHook(o, "")
+		}
+	}
+}
+
+func (f *finder) addHook(o *object, namespace string) bool {
+	key := snapshot.ReleaseKey{Namespace: namespace, Name: instanceOf(o)}
+	evidence := graded(report.Likely, "made by a Helm hook, and labelled for release %s, which is gone", key.Name)
+	if key.Name == "" {
+		evidence.Text = "made by a Helm hook that no installed release has"
+	}
+	if namespace == "" && len(f.installed(key.Name)) > 0 {
+		return false
+	}
+	// An installed release whose record was not decoded may have made it.
+	return f.gone(key) && !f.undecoded(key.Name) && f.add(o, leftover{reason: report.ReasonHook, release: key, evidence: evidence})
+}

@@ -1,0 +1,116 @@
+package leftovers_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/audit/audit/internal/leftovers"
+	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/testsnapshot"
+)
+
+type cluster = testsnapshot.Cluster
+
+const (
+	settings = "ConfigMap apps/settings"
+	instance = "app.kubernetes.io/instance"
+)
+
+// find searches a cluster in which release "web" is installed.
+func find(t *testing.T, request leftovers.Request, build func(*cluster)) *report.Report {
+	t.Helper()
+	r, err := leftovers.Find(testsnapshot.Build(build).Snapshot, request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestFind(t *testing.T) {
+	hang := func(c *cluster) {
+		c.Add("Broker apps/a").Finalized(testsnapshot.Finalizer, "operator").TerminatingFor(time.Hour)
+	}
+	guard := func(c *cluster) {
+		c.Add("ValidatingWebhookConfiguration guard").Intercepts("CREATE", "pods", "Service apps/guard")
+	}
+	for name, e := range map[string]struct {
+		build func(*cluster)
+		// want has each object with its grade, and then each rule.
+		want string
+	}{
+		"marked for a gone release": {func(c *cluster) { c.Add(settings).Marked("old") }, settings + " proven, objects-left-behind"},
+		"marked for a living one":   {func(c *cluster) { c.Add(settings).Marked("web") }, ""},
+		"applied by Argo CD":        {func(c *cluster) { c.Add(settings).Marked("old").By("argocd-controller") }, ""},
+		"records cannot be read": {func(c *cluster) {
+			c.Add(settings).Marked("old")
+			c.Hide(snapshot.Gap{GroupKind: snapshot.SecretKind, Namespace: "apps"})
+		}, ""},
+		"records elsewhere cannot be read": {func(c *cluster) {
+			c.Add(settings).Marked("old")
+			c.Hide(snapshot.Gap{GroupKind: snapshot.SecretKind, Namespace: "other"})
+		}, settings + " likely, objects-left-behind"},
+		"owned, and co-owned": {func(c *cluster) {
+			c.Add(settings).Marked("old")
+			c.Add("ConfigMap apps/other")
+			c.Add("Secret apps/owned").OwnedBy(settings)
+			c.Add("Secret apps/shared").OwnedBy(settings, "ConfigMap apps/other")
+		}, settings + " proven, Secret apps/owned proven, objects-left-behind"},
+		"hooks": {func(c *cluster) {
+			c.HookMade("ClusterRole gone", "pre-install").Label(instance, "old")
+			c.HookMade("ClusterRole living", "pre-install").Label(instance, "web")
+			c.HookMade("Job apps/living", "pre-install").Label(instance, "web")
+		}, "ClusterRole gone likely, objects-left-behind"},
+		"claims": {func(c *cluster) {
+			c.Claim("apps/data-old-0", snapshot.ReclaimDelete).Label(instance, "old")
+			c.Claim("apps/data-web-0", snapshot.ReclaimDelete).Label(instance, "web")
+			c.Claim("apps/data-mine-0", snapshot.ReclaimDelete).By("kubectl-create")
+			c.Claim("apps/data-db-3", snapshot.ReclaimDelete).Label("app", "db")
+			c.Add("StatefulSet apps/db").ClaimTemplate("data")
+		}, "PersistentVolume pv-data-old-0 likely, PersistentVolumeClaim apps/data-old-0 likely, volume-left-behind"},
+		"a dead webhook":            {guard, "ValidatingWebhookConfiguration guard proven, dangling-webhook"},
+		"a served webhook":          {func(c *cluster) { guard(c); c.Add("Service apps/guard") }, ""},
+		"no controller":             {hang, "Broker apps/a likely, finalizer-stuck"},
+		"its controller is running": {func(c *cluster) { hang(c); c.Operator("apps/operator", "web") }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := find(t, leftovers.Request{}, e.build)
+			var got []string
+			for _, o := range r.Objects {
+				got = append(got, o.UID+" "+string(o.Evidence.Grade))
+			}
+			for _, f := range r.Findings {
+				got = append(got, f.Rule)
+			}
+			if strings.Join(got, ", ") != e.want {
+				t.Errorf("got %q, want %s", got, e.want)
+			}
+			if r.Complete != (len(r.Gaps) == 0) {
+				t.Errorf("complete is %t with %d gaps", r.Complete, len(r.Gaps))
+			}
+		})
+	}
+}
+
+func TestAnInstalledReleaseIsNeverCalledClean(t *testing.T) {
+	_, err := leftovers.Find(testsnapshot.New().Snapshot, leftovers.Request{Release: "web", Namespace: "apps"})
+	if err == nil || !strings.Contains(err.Error(), "still installed") {
+		t.Errorf("with its namespace: %v", err)
+	}
+	r := find(t, leftovers.Request{Release: "web"}, func(*cluster) {})
+	if !slices.Contains(r.Notes, "Still installed, and so not searched: release apps/web.") {
+		t.Errorf("without its namespace: %q", r.Notes)
+	}
+}
+
+func TestAClaimInUseSaysSo(t *testing.T) {
+	r := find(t, leftovers.Request{Release: "old"}, func(c *cluster) {
+		c.Claim("apps/data", snapshot.ReclaimDelete).Marked("old")
+		c.Add("Deployment apps/successor").MountClaim("data")
+	})
+	if len(r.Findings) != 1 || !strings.HasSuffix(r.Findings[0].Details[0], "mounted by Deployment apps/successor") {
+		t.Errorf("got %+v", r.Findings)
+	}
+}
