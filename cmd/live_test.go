@@ -45,16 +45,13 @@ func TestLive(t *testing.T) {
 		}
 	})
 	t.Run("no secret comes out", func(t *testing.T) { testNoSecretComesOut(t, shell) })
+	t.Run("nor out of the follow-up commands", func(t *testing.T) { testNoSecretComesOutAfterwards(t, shell) })
 	user.AssertOnlyRead(t)
 }
 
 func testNoSecretComesOut(t *testing.T, shell testcluster.Shell) {
 	if !holdsPlanted(shell.Kubectl(t, "get", "secret", "leaky", "-n", "shop", "-o", "jsonpath={.data}")) {
 		t.Fatal("the search misses a secret in base64")
-	}
-	everyFormat := " --debug --save-snapshot snapshot.json"
-	for _, format := range render.Formats() {
-		everyFormat += " -o " + string(format) + "=report." + string(format)
 	}
 	for args, exit := range map[string]int{
 		"uninstall leaky -n shop": 2,
@@ -66,22 +63,52 @@ func testNoSecretComesOut(t *testing.T, shell testcluster.Shell) {
 		"uninstall leaky -n shop --as nobody --token PLANTED-token": 1,
 		"uninstall leaky -n shop --tokn=PLANTED-token":              1,
 	} {
-		shell.Dir = t.TempDir()
-		got := shell.Try(t, programName, strings.Fields(args+everyFormat)...)
-		texts := map[string]string{"stdout": got.Stdout, "stderr": got.Stderr}
-		files, _ := filepath.Glob(filepath.Join(shell.Dir, "*"))
-		for _, file := range files {
-			texts[filepath.Base(file)] = readFile(t, file)
-		}
-		if got.Exit != exit || exit != 1 && len(files) != len(render.Formats())+1 {
-			t.Errorf("%s: exit %d with %d files, want exit %d\n%s", args, got.Exit, len(files), exit, got.Stderr)
-		}
-		for name, text := range texts {
-			if holdsPlanted(text) {
-				t.Errorf("%s: %s holds a secret", args, name)
-			}
+		got, files := runDiscreetly(t, shell, args+" --save-snapshot snapshot.json"+toFiles(render.Formats()))
+		if got.Exit != exit || exit != 1 && files != len(render.Formats())+1 {
+			t.Errorf("%s: exit %d with %d files, want exit %d\n%s", args, got.Exit, files, exit, got.Stderr)
 		}
 	}
+}
+
+func testNoSecretComesOutAfterwards(t *testing.T, shell testcluster.Shell) {
+	saved := filepath.Join(t.TempDir(), "report.json")
+	shell.Try(t, programName, "uninstall", "leaky", "-n", "shop", "-o", "json="+saved)
+	for _, args := range []string{
+		"plan leaky -n shop --purge --erase-data --save-snapshot snapshot.json",
+		"plan leaky -n shop --keep data -o json",
+		"verify " + saved + toFiles(render.VerificationFormats()),
+		"leftovers --save-snapshot snapshot.json" + toFiles(render.Formats()),
+	} {
+		if got, files := runDiscreetly(t, shell, args); got.Exit == 1 || files == 0 && got.Stdout == "" {
+			t.Errorf("%s gives no answer to search: %+v", args, got)
+		}
+	}
+}
+
+func toFiles(formats []render.Format) string {
+	var flags strings.Builder
+	for _, format := range formats {
+		flags.WriteString(" -o " + string(format) + "=report." + string(format))
+	}
+	return flags.String()
+}
+
+// runDiscreetly runs the program in an empty folder, and wants no secret in anything that it writes. It counts the files.
+func runDiscreetly(t *testing.T, shell testcluster.Shell, args string) (testcluster.Result, int) {
+	t.Helper()
+	shell.Dir = t.TempDir()
+	got := shell.Try(t, programName, strings.Fields(args+" --debug")...)
+	texts := map[string]string{"stdout": got.Stdout, "stderr": got.Stderr}
+	files, _ := filepath.Glob(filepath.Join(shell.Dir, "*"))
+	for _, file := range files {
+		texts[filepath.Base(file)] = readFile(t, file)
+	}
+	for name, text := range texts {
+		if holdsPlanted(text) {
+			t.Errorf("%s: %s holds a secret", args, name)
+		}
+	}
+	return got, len(files)
 }
 
 // holdsPlanted looks for the word in any letter case, and in base64 at each of the three offsets.
