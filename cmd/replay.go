@@ -93,5 +93,5 @@ func (r *reading) notTakenFor(what string) error {
 	if len(held) == 0 {
 		held = []string{"no release"}
 	}
-	return fmt.Errorf("the snapshot was not taken for %s (it holds %s): take one with --save-snapshot", what, strings.Join(held, ", "))
+	return fmt.Errorf("the snapshot was not taken for %s (it holds %s): run this command on the cluster, with --save-snapshot", what, strings.Join(held, ", "))
 }

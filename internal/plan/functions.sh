@@ -99,10 +99,11 @@ newest_record() {
     sort -n | tail -n 1
 }
 
-# repoint CRD OLD NEW moves a conversion webhook and its CA to a new namespace.
+# repoint CRD OLD NEW KEY moves a conversion webhook, and the annotation that
+# names its CA, to a new namespace.
 repoint() {
   local at=.spec.conversion.webhook.clientConfig.service service ca to
-  local key=cert-manager.io/inject-ca-from
+  local key=$4
   service=$(kubectl get "crd/$1" -o "jsonpath={$at.namespace}/{$at.name}")
   if [[ $service == "$2"/* ]]; then
     kubectl get "service/${service#*/}" -n "$3" -o name

@@ -10,6 +10,7 @@ import (
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/systems"
 )
 
 // prepareMove wants all that the operator looks after, whoever installed its CRDs.
@@ -107,7 +108,7 @@ func (p *planner) installSteps() []Step {
 	}
 	for _, c := range p.now.Graph.Callbacks() {
 		if c.From.GroupKind == snapshot.CRDKind && p.now.Fates.Lost(c.Service) && c.Service.Namespace == p.release.InstalledIn {
-			repoint.Commands = append(repoint.Commands, call("repoint", c.From.Name, c.Service.Namespace, to))
+			repoint.Commands = append(repoint.Commands, call("repoint", c.From.Name, c.Service.Namespace, to, systems.CAInjection))
 		}
 	}
 	for _, o := range links.SortedKeys(p.wanted) {

@@ -237,7 +237,7 @@ func TestMove(t *testing.T) {
 	w.workload(snapshot.StatefulSetKind, "shop/orders", w.finalized("Broker", "shop/orders")).Details.Uses = []snapshot.Use{{Target: class.ID, As: snapshot.UseClass}}
 	const keep = "keep PriorityClass.scheduling.k8s.io/brokers"
 	check(t, w,
-		expectation{"move-to=new", "save_values; upgrade; " + keep + "; uninstall; have_values new; upgrade; repoint brokers.example.com ops new; " + keep + "; rm -f", "are down"},
+		expectation{"move-to=new", "save_values; upgrade; " + keep + "; uninstall; have_values new; upgrade; repoint brokers.example.com ops new cert-manager.io/inject-ca-from; " + keep + "; rm -f", "are down"},
 		expectation{"move-to=ops", "error", "already"},
 		expectation{"move-to=new helm=3.16", "refused", "3.17"},
 	)

@@ -88,7 +88,7 @@ func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest 
 }
 
 // nestedDocuments finds the objects whose manifests the release's ConfigMaps hold, for an install hook to apply.
-// Karmada's delete hook mounts such an object, and without a cluster this is the only place to see it.
+// A delete hook may mount such an object, and without a cluster this is the only place to see it.
 func nestedDocuments(x *extract.Extractor, stored map[snapshot.ID]document) map[snapshot.ID]document {
 	nested := map[snapshot.ID]document{}
 	for _, holder := range slices.SortedFunc(maps.Keys(stored), snapshot.ID.Compare) {
