@@ -177,7 +177,8 @@ func (g *Graph) madeAtInstall(o *Object, r *snapshot.Release) bool {
 	}
 	return !slices.ContainsFunc(g.firstRecords(), func(record *Object) bool {
 		key, _ := record.RecordOf()
-		return key != r.ReleaseKey && !record.Created.Before(o.Created) && record.Created.Before(r.FirstDeployed.Truncate(time.Second))
+		// A record of the object's own second may well be the older of the two.
+		return key != r.ReleaseKey && record.Created.After(o.Created) && record.Created.Before(r.FirstDeployed.Truncate(time.Second))
 	})
 }
 

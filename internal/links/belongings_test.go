@@ -1,6 +1,7 @@
 package links_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -77,6 +78,18 @@ func TestWhatHelmLeft(t *testing.T) {
 			c.Release("web").Subcharts = []string{"brokers"}
 			c.Add(c.Release("other").Records[0].String()).Made(-4 * time.Second)
 			crd(c, "Broker").By("helm").Made(-6 * time.Second)
+		}, origins{}},
+		"two installs' crds/ within one second": {func(c *cluster) {
+			c.Release("web").Subcharts = []string{"brokers"}
+			c.Add(c.Release("other").Records[0].String()).Made(-2 * time.Second)
+			broker := crd(c, "Broker").By("helm").Made(-2 * time.Second)
+			_, group, _ := strings.Cut(broker.Name, ".")
+			c.Chart("ClusterRole web").Set().Role = &snapshot.Role{Rules: []snapshot.Rule{testsnapshot.Rule("get", group, "brokers")}}
+		}, origins{brokerCRD: "crds-folder likely"}},
+		"the same without a second sign": {func(c *cluster) {
+			c.Release("web").Subcharts = []string{"brokers"}
+			c.Add(c.Release("other").Records[0].String()).Made(-2 * time.Second)
+			crd(c, "Broker").By("helm").Made(-2 * time.Second)
 		}, origins{}},
 		"dropped objects": {func(c *cluster) {
 			for _, o := range []testsnapshot.Object{c.Add("Secret apps/old").Marked("web"), c.Add("Secret apps/reused").By("kubectl-create")} {
