@@ -20,7 +20,7 @@ const leaves = "*"
 // layers is the way that data flows. A component imports only those of earlier layers, and its own sub-packages.
 func layers() [][]string {
 	return [][]string{
-		{"userfile"},
+		{"lists", "userfile"},
 		{"snapshot", "report"},
 		{leaves},
 		{"extract", "gate"},
@@ -65,7 +65,7 @@ func forbidden(from, imported string) string {
 		return "only scan, cmd and testcluster talk to a cluster"
 	case !ours || to == from:
 		return ""
-	case from == "render" && to != "report" && to != "phrase":
+	case from == "render" && !slices.Contains([]string{"report", "phrase", "lists"}, to):
 		return "render reads nothing but a report"
 	case to == "scan" && from != "cmd" && from != "e2e":
 		return "all that follows the scan is a pure function of a snapshot"
