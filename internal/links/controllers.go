@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -66,7 +67,7 @@ func (g *Graph) ServersOf(o *Object, finalizer string) *Servers {
 func (g *Graph) findServers(key serversKey) *Servers {
 	writers := g.writers(key.kind, key.namespace)
 	for _, name := range append(g.knownServers(key.kind, key.finalizer), key.manager) {
-		named := keep(writers, func(c Controller) bool { return resembles(c.Workload, name) == like })
+		named := lists.Filter(writers, func(c Controller) bool { return resembles(c.Workload, name) == like })
 		if len(named) > 0 {
 			return &Servers{Controllers: named}
 		}
@@ -77,7 +78,7 @@ func (g *Graph) findServers(key serversKey) *Servers {
 	if rightless := g.namesakes(key.manager); len(rightless) > 0 {
 		return &Servers{Controllers: rightless, Guessed: true}
 	}
-	explicit := keep(writers, func(c Controller) bool { return c.explicit })
+	explicit := lists.Filter(writers, func(c Controller) bool { return c.explicit })
 	best, score := highest(explicit, func(c Controller) int { return g.fit(c, key) })
 	builtIn := snapshot.BuiltInGroup(key.kind.Group)
 	if score == 0 && !builtIn && g.controlPlaneWrites(key.kind) {
@@ -89,7 +90,7 @@ func (g *Graph) findServers(key serversKey) *Servers {
 		return &Servers{Controllers: best, Guessed: stranger, Rivals: differ(best)}
 	}
 	// Wildcard rights alone serve nothing, but with a second sign they make a guess.
-	hinted := keep(writers, func(c Controller) bool {
+	hinted := lists.Filter(writers, func(c Controller) bool {
 		return sharesWord(c.Workload, key.finalizer) || g.shipsWithCRD(c.Workload, key.kind)
 	})
 	if len(hinted) == 0 && len(best) == 1 {
@@ -186,16 +187,6 @@ func (g *Graph) shipsWithCRD(workload *Object, gk snapshot.GroupKind) bool {
 	return slices.ContainsFunc(g.Snapshot.Releases, func(r *snapshot.Release) bool {
 		return r.Marks() == key && slices.ContainsFunc(r.CRDFolder, func(d snapshot.Document) bool { return d.Object.Name == crd.Name })
 	})
-}
-
-func keep[T any](items []T, wanted func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 func highest(controllers []Controller, score func(Controller) int) (best []Controller, top int) {

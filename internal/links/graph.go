@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -96,7 +97,7 @@ func (g *Graph) Objects() []*Object { return g.objects }
 // that name, so that auditing many releases does not go through the whole cluster for each.
 func (g *Graph) Select(name string, wanted func(*Object) bool) []*Object {
 	if _, known := g.selections[name]; !known {
-		g.selections[name] = slices.Clip(keep(g.objects, wanted))
+		g.selections[name] = slices.Clip(lists.Filter(g.objects, wanted))
 	}
 	return g.selections[name]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -21,7 +22,7 @@ func (g *Graph) findOperators(crd *Object) []Controller {
 	if !known {
 		return nil
 	}
-	watchers := keep(g.able(t.GroupKind, "watch", "update", "patch"), func(c Controller) bool { return c.explicit })
+	watchers := lists.Filter(g.able(t.GroupKind, "watch", "update", "patch"), func(c Controller) bool { return c.explicit })
 	best, _ := highest(watchers, func(c Controller) int {
 		score := 0
 		if g.shipsWithCRD(c.Workload, t.GroupKind) {
@@ -36,7 +37,7 @@ func (g *Graph) findOperators(crd *Object) []Controller {
 		return score
 	})
 	// A second installation of the same operator serves as well, though the CRD came with the first.
-	return keep(watchers, func(c Controller) bool {
+	return lists.Filter(watchers, func(c Controller) bool {
 		return slices.ContainsFunc(best, func(b Controller) bool { return b.Workload == c.Workload || sameProgram(b.Workload, c.Workload) })
 	})
 }
@@ -70,7 +71,7 @@ func (g *Graph) ErasersOf(provisioner string) *Servers {
 	if index.erasers[provisioner] != nil {
 		return index.erasers[provisioner]
 	}
-	signs := keep(g.OfKind(snapshot.StorageClassKind), func(class *Object) bool { return class.Spec().Provisioner == provisioner })
+	signs := lists.Filter(g.OfKind(snapshot.StorageClassKind), func(class *Object) bool { return class.Spec().Provisioner == provisioner })
 	known := len(signs) > 0
 	// Any chart may hold a class for someone else's driver, so a class counts only where nothing else stands for it.
 	if driver := g.Find(snapshot.CSIDriverKind.Named("", provisioner)); driver != nil {
@@ -78,7 +79,7 @@ func (g *Graph) ErasersOf(provisioner string) *Servers {
 	} else if strings.HasPrefix(provisioner, "kubernetes.io/") {
 		signs = nil
 	}
-	able := keep(g.able(snapshot.VolumeKind, "delete"), func(c Controller) bool { return c.explicit })
+	able := lists.Filter(g.able(snapshot.VolumeKind, "delete"), func(c Controller) bool { return c.explicit })
 	best, score := highest(able, func(c Controller) int {
 		key, marked := c.Workload.MarkedFor()
 		switch {
@@ -99,6 +100,6 @@ func (g *Graph) ErasersOf(provisioner string) *Servers {
 // namedAfter reports whether a workload's name holds the most specific word of a provisioner's: "ebs" of
 // "ebs.csi.aws.com", "local" of "rancher.io/local-path".
 func namedAfter(workload *Object, provisioner string) bool {
-	telling := keep(words(path.Base(provisioner)), func(word string) bool { return !commonWord(word) && word != "csi" && word != "driver" })
+	telling := lists.Filter(words(path.Base(provisioner)), func(word string) bool { return !commonWord(word) && word != "csi" && word != "driver" })
 	return len(telling) > 0 && slices.Contains(words(workload.Name), telling[0])
 }

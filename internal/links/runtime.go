@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -115,7 +116,7 @@ func (g *Graph) definesServed(o, workload *Object) bool {
 
 // findInstalledCRDs finds CRDs that some program wrote, where only the release's operator both serves and may create them.
 func (g *Graph) findInstalledCRDs(b *Belongings, found foundFunc) {
-	installers := keep(b.Workloads, func(workload *Object) bool {
+	installers := lists.Filter(b.Workloads, func(workload *Object) bool {
 		return g.RightOf(workload, snapshot.CRDKind.Named("", ""), "create") != NoRight
 	})
 	if len(installers) == 0 {

@@ -3,6 +3,7 @@ package links
 import (
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -39,7 +40,7 @@ func (g *Graph) controllerIndex() *controllerIndex {
 		}
 	}
 	g.controllers.group()
-	g.controllers.empowered = keep(g.controllers.workloads, func(workload *Object) bool {
+	g.controllers.empowered = lists.Filter(g.controllers.workloads, func(workload *Object) bool {
 		return slices.ContainsFunc(g.Grants(Account(workload)), func(grant Grant) bool { return len(grant.Rules) > 0 })
 	})
 	return g.controllers

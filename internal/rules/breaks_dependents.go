@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -44,7 +45,7 @@ func checkReferences(p *Pass) []Finding {
 			breakages = append(breakages, breakage{survivor, needed, effect})
 		}
 	}
-	for _, needed := range filter(p.touched, p.Fates.Goes) {
+	for _, needed := range lists.Filter(p.touched, p.Fates.Goes) {
 		if !p.Fates.Gone(needed) && needed.GroupKind != snapshot.ClaimKind || p.recreated(needed) {
 			continue
 		}
@@ -54,7 +55,7 @@ func checkReferences(p *Pass) []Finding {
 			}
 		}
 	}
-	for _, workload := range filter(p.Graph.EmpoweredWorkloads(), p.stays) {
+	for _, workload := range lists.Filter(p.Graph.EmpoweredWorkloads(), p.stays) {
 		for _, grant := range p.Graph.Grants(links.Account(workload)) {
 			if binding := p.Graph.Find(grant.Binding); p.Fates.Gone(binding) && namesAccount(binding, workload) {
 				add(workload, binding, "loses those rights now")
@@ -78,13 +79,13 @@ func (p *Pass) breakageFinding(breakages []breakage) Finding {
 	slices.SortStableFunc(breakages, func(a, b breakage) int { return a.survivor.Compare(b.survivor.ID) })
 	f := Finding{Subject: p.Fates.Root(breakages[0].needed)}
 	roots := map[*Object]bool{}
-	for _, g := range groupBy(breakages, func(b breakage) *Object { return b.survivor }) {
-		f.Objects = append(f.Objects, g.key)
-		for _, same := range groupBy(g.items, func(b breakage) string { return b.effect }) {
-			needs := lines(same.items, func(b breakage) string { return b.needed.Kind + " " + b.needed.Name })
-			f.Details = append(f.Details, fmt.Sprintf("%s needs %s: %s", name(g.key), phrase.List(needs, 4), same.key))
+	for survivor, losses := range lists.GroupBy(breakages, func(b breakage) *Object { return b.survivor }).All {
+		f.Objects = append(f.Objects, survivor)
+		for effect, same := range lists.GroupBy(losses, func(b breakage) string { return b.effect }).All {
+			needs := lists.Map(same, func(b breakage) string { return b.needed.Kind + " " + b.needed.Name })
+			f.Details = append(f.Details, fmt.Sprintf("%s needs %s: %s", name(survivor), phrase.List(needs, 4), effect))
 		}
-		for _, b := range g.items {
+		for _, b := range losses {
 			roots[p.Fates.Root(b.needed)] = true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -14,25 +15,25 @@ import (
 
 // checkStorageDrivers finds claims that stay bound to volumes whose CSI driver goes.
 func checkStorageDrivers(p *Pass) []Finding {
-	bound := filter(p.Graph.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
+	bound := lists.Filter(p.Graph.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
 		claim := p.Graph.ClaimOf(volume)
 		return claim != nil && p.stays(claim) && volume.Spec().Volume.Driver != ""
 	})
 	var findings []Finding
-	for _, g := range groupBy(bound, func(volume *Object) string { return volume.Spec().Volume.Driver }) {
-		part := p.departingDriver(g.key)
+	for driver, volumes := range lists.GroupBy(bound, func(volume *Object) string { return volume.Spec().Volume.Driver }).All {
+		part := p.departingDriver(driver)
 		if part == nil {
 			continue
 		}
 		var claims []*Object
-		for _, volume := range g.items {
+		for _, volume := range volumes {
 			claims = append(claims, p.Graph.ClaimOf(volume))
 		}
 		links.Sort(claims)
 		findings = append(findings, Finding{
 			Severity: report.Critical, Subject: part, Objects: claims,
 			Message: fmt.Sprintf("The storage driver %s goes (%s) while %s still %s it. Their Pods break at their next restart: "+
-				"no volume can be mounted, unmounted or erased.", g.key, name(part), phrase.Count(len(claims), "claim"), phrase.Pick(len(claims), "uses", "use")),
+				"no volume can be mounted, unmounted or erased.", driver, name(part), phrase.Count(len(claims), "claim"), phrase.Pick(len(claims), "uses", "use")),
 			Remedy: phrase.Advice{}.Say("Move that data to another storage class, and delete the claims while the driver still runs."),
 		})
 	}
@@ -44,7 +45,7 @@ func (p *Pass) departingDriver(driver string) *Object {
 	if registration := p.Graph.Find(snapshot.CSIDriverKind.Named("", driver)); p.Fates.Goes(registration) {
 		return registration
 	}
-	plugins := filter(p.Graph.OfKind(snapshot.DaemonSetKind), func(o *Object) bool {
+	plugins := lists.Filter(p.Graph.OfKind(snapshot.DaemonSetKind), func(o *Object) bool {
 		return mountsHostPath(o, func(directory string) bool { return strings.HasSuffix(directory, "/plugins/"+driver) })
 	})
 	var provisioners []*Object
@@ -52,7 +53,7 @@ func (p *Pass) departingDriver(driver string) *Object {
 		provisioners = append(provisioners, c.Workload)
 	}
 	for _, workloads := range [][]*Object{plugins, provisioners} {
-		if len(workloads) > 0 && len(filter(workloads, p.Fates.Stops)) == len(workloads) {
+		if len(workloads) > 0 && len(lists.Filter(workloads, p.Fates.Stops)) == len(workloads) {
 			return workloads[0]
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 )
@@ -23,15 +24,14 @@ func controllerDeletesResources() Rule {
 }
 
 func checkCleanups(p *Pass) []Finding {
-	cleaned := filter(p.touched, func(o *Object) bool {
+	cleaned := lists.Filter(p.touched, func(o *Object) bool {
 		return p.Fates.Goes(o) && p.Fates.Of(o).Reason == report.ReasonOperator && !p.own(o)
 	})
 	var findings []Finding
-	for _, g := range groupBy(cleaned, func(o *Object) *Object { return p.Fates.Of(o).By }) {
-		trigger := g.key
+	for trigger, objects := range lists.GroupBy(cleaned, func(o *Object) *Object { return p.Fates.Of(o).By }).All {
 		f := Finding{
-			Subject: trigger, Objects: g.items, Details: p.cleanupSteps(trigger),
-			Message: fmt.Sprintf("The operator of %s answers its deletion by deleting %s.%s", name(trigger), kinds(g.items)+p.laterSteps(trigger), p.otherReleases(g.items)),
+			Subject: trigger, Objects: objects, Details: p.cleanupSteps(trigger),
+			Message: fmt.Sprintf("The operator of %s answers its deletion by deleting %s.%s", name(trigger), kinds(objects)+p.laterSteps(trigger), p.otherReleases(objects)),
 			Remedy:  p.plan(nil, p.Fates.Root(trigger), "To keep it, and them:", keepFlags(p.Fates.Root(trigger))...),
 		}
 		if f.Remedy == nil {
@@ -47,10 +47,10 @@ func (p *Pass) cleanupSteps(trigger *Object) []string {
 	for _, finalizer := range trigger.Finalizers {
 		for _, stage := range p.Graph.Duty(trigger, finalizer).Stages {
 			if len(stage.Objects) > 0 {
-				names := lines(stage.Objects, name)
+				names := lists.Map(stage.Objects, name)
 				// A title that tells the kind needs no more than names.
 				if strings.Contains(stage.Title, stage.Objects[0].Kind) {
-					names = lines(stage.Objects, func(o *Object) string { return o.Name })
+					names = lists.Map(stage.Objects, func(o *Object) string { return o.Name })
 				}
 				steps = append(steps, fmt.Sprintf("%d. %s: %s", len(steps)+1, stage.Title, phrase.List(names, 5)))
 			}
@@ -64,7 +64,7 @@ func (p *Pass) laterSteps(trigger *Object) string {
 	later := 0
 	for _, finalizer := range trigger.Finalizers {
 		for _, stage := range p.Graph.Duty(trigger, finalizer).Stages {
-			later += len(filter(stage.Objects, func(o *Object) bool { return !p.Fates.Goes(o) && p.Fates.Doomed(o) }))
+			later += len(lists.Filter(stage.Objects, func(o *Object) bool { return !p.Fates.Goes(o) && p.Fates.Doomed(o) }))
 		}
 	}
 	if later == 0 {

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -34,7 +35,7 @@ func checkCRDs(p *Pass) []Finding {
 	}
 	var findings []Finding
 	for _, crd := range crds {
-		foreign := filter(p.Graph.Instances(crd), func(o *Object) bool { return p.Fates.Doomed(o) && !p.own(o) })
+		foreign := lists.Filter(p.Graph.Instances(crd), func(o *Object) bool { return p.Fates.Doomed(o) && !p.own(o) })
 		if len(foreign) == 0 {
 			continue
 		}

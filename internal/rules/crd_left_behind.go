@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/remains"
 	"github.com/audit/audit/internal/report"
@@ -36,7 +37,7 @@ func checkCRDsLeft(p *Pass) []Finding {
 	var empty []*Object
 	for _, crd := range crds {
 		t, _ := p.Graph.Defines(crd)
-		switch count := len(filter(p.Graph.Instances(crd), func(o *Object) bool { return !p.Fates.Gone(o) })); {
+		switch count := len(lists.Filter(p.Graph.Instances(crd), func(o *Object) bool { return !p.Fates.Gone(o) })); {
 		case count > 0:
 			f.Details = append(f.Details, fmt.Sprintf("%s: holds %s, which deleting it would take", crd.Name, phrase.Count(count, t.Kind)))
 		case p.rendered():
@@ -50,10 +51,7 @@ func checkCRDsLeft(p *Pass) []Finding {
 	for _, crd := range empty {
 		f.Details = append(f.Details, crd.Name+": no instances, safe to delete")
 	}
-	var reasons []string
-	for _, g := range groupBy(crds, func(o *Object) string { return hedged(p.Remains.Objects[o].Evidence) }) {
-		reasons = append(reasons, g.key)
-	}
+	reasons := lists.Unique(lists.Map(crds, func(o *Object) string { return hedged(p.Remains.Objects[o].Evidence) }))
 	f.Message = fmt.Sprintf("%s %s (%s).", kinds(crds), phrase.Pick(len(crds), "stays", "stay"), strings.Join(reasons[:min(len(reasons), 2)], "; "))
 	f.Remedy = phrase.Advice{}.Say("Leave a CRD for as long as its instances are needed.")
 	if len(empty) > 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -41,15 +42,15 @@ func checkCredentials(p *Pass) []Finding {
 		return item.Mounter != nil && p.Fates.Goes(item.Mounter) && !keepsNone
 	})
 	opens := map[*Object][]storage.Item{}
-	for _, g := range groupBy(surviving, func(item storage.Item) *Object { return item.Mounter }) {
-		for _, secret := range p.generatedSecrets(g.key) {
-			opens[secret] = append(opens[secret], g.items...)
+	for mounter, items := range lists.GroupBy(surviving, func(item storage.Item) *Object { return item.Mounter }).All {
+		for _, secret := range p.generatedSecrets(mounter) {
+			opens[secret] = append(opens[secret], items...)
 		}
 	}
 	for _, secret := range links.SortedKeys(opens) {
 		remedy := phrase.Advice{}.Say("Save it first, and give its values to the next install:").Run(p.Graph.Kubectl("get", secret, "-o", "yaml")...)
 		findings = append(findings, Finding{
-			Subject: secret, Objects: []*Object{secret}, Details: lines(opens[secret], describe),
+			Subject: secret, Objects: []*Object{secret}, Details: lists.Map(opens[secret], describe),
 			Message: fmt.Sprintf("%s holds generated credentials and is deleted, while the data that they open stays:", name(secret)),
 			Remedy:  p.plan(remedy, secret, "Or keep it with the data:", "--keep", "data"),
 		})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -34,36 +35,36 @@ func checkDangling(p *Pass) []Finding {
 		kind      snapshot.GroupKind
 		failsOpen bool
 	}
-	dangling := filter(p.Graph.Callbacks(), func(c links.Callback) bool { return p.stays(c.From) && p.Fates.Lost(c.Service) })
+	dangling := lists.Filter(p.Graph.Callbacks(), func(c links.Callback) bool { return p.stays(c.From) && p.Fates.Lost(c.Service) })
 	var findings []Finding
-	for _, g := range groupBy(dangling, func(c links.Callback) key {
+	for call, callbacks := range lists.GroupBy(dangling, func(c links.Callback) key {
 		if c.Webhook != nil {
 			return key{c.Service, snapshot.ValidatingWebhookKind, c.Webhook.FailsOpen}
 		}
 		return key{service: c.Service, kind: c.From.GroupKind}
-	}) {
+	}).All {
 		var from []*Object
-		for _, c := range g.items {
+		for _, c := range callbacks {
 			from = append(from, c.From)
 		}
 		from = slices.Compact(from)
 		f := Finding{Subject: from[0], Objects: from}
 		loss := "which is deleted"
-		if !p.Fates.Gone(p.Graph.Find(g.key.service)) {
+		if !p.Fates.Gone(p.Graph.Find(call.service)) {
 			loss = "whose Pods are deleted"
 		}
-		f.Message = fmt.Sprintf("%s %s Service %s, %s. ", census(from), phrase.Pick(len(from), "stays and calls", "stay and call"), g.key.service.Path(), loss)
+		f.Message = fmt.Sprintf("%s %s Service %s, %s. ", census(from), phrase.Pick(len(from), "stays and calls", "stay and call"), call.service.Path(), loss)
 		f.Remedy = p.forEach(phrase.Advice{}.Say("Delete %s first:", phrase.Pick(len(from), "it", "them")), from, "delete")
 		switch {
-		case g.key.kind == snapshot.CRDKind:
+		case call.kind == snapshot.CRDKind:
 			p.explainConversion(&f)
-		case g.key.kind == snapshot.APIServiceKind:
+		case call.kind == snapshot.APIServiceKind:
 			f.Message += "Discovery then fails for its group, and no Namespace can finish deleting."
-		case g.key.failsOpen:
-			f.Severity, f.Details = report.Warning, lines(g.items, describeWebhook)
+		case call.failsOpen:
+			f.Severity, f.Details = report.Warning, lists.Map(callbacks, describeWebhook)
 			f.Message += "These requests then pass unchecked:"
 		default:
-			f.Details = lines(g.items, describeWebhook)
+			f.Details = lists.Map(callbacks, describeWebhook)
 			f.Message += "These requests are then refused:"
 		}
 		findings = append(findings, f)
@@ -75,7 +76,7 @@ func (p *Pass) explainConversion(f *Finding) {
 	f.Message += "Instances can then be read and written only in the stored version."
 	hangs, instances := false, 0
 	for _, crd := range f.Objects {
-		details, count := crd.Spec().CRD, len(filter(p.Graph.Instances(crd), p.stays))
+		details, count := crd.Spec().CRD, len(lists.Filter(p.Graph.Instances(crd), p.stays))
 		f.Details = append(f.Details, fmt.Sprintf("%s: %s, stored as %s", crd.Name, phrase.Count(count, "instance"), details.StorageVersion))
 		instances += count
 		hangs = hangs || count > 0 && len(details.Type.Versions) > 0 && details.Type.Versions[0] != details.StorageVersion

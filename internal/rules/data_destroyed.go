@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/storage"
@@ -34,32 +35,32 @@ func checkDestroyed(p *Pass) []Finding {
 	}
 	var findings []Finding
 	destroyed := p.data(report.Destroyed, func(storage.Item) bool { return true })
-	for _, g := range groupBy(destroyed, func(item storage.Item) kind {
+	for loss, items := range lists.GroupBy(destroyed, func(item storage.Item) kind {
 		if item.Type == report.EmptyDir && item.Engine == "" {
 			return kind{severity: report.Warning}
 		}
 		return kind{item.Type == report.PVC, report.Critical}
-	}) {
-		objects := holders(g.items)
-		f := Finding{Severity: g.key.severity, Subject: p.Fates.Root(objects[0]), Objects: objects}
-		f.Details = lines(g.items, func(item storage.Item) string { return describe(item) + ": " + item.Why })
+	}).All {
+		objects := holders(items)
+		f := Finding{Severity: loss.severity, Subject: p.Fates.Root(objects[0]), Objects: objects}
+		f.Details = lists.Map(items, func(item storage.Item) string { return describe(item) + ": " + item.Why })
 		hedge := "likely "
-		for _, item := range g.items {
+		for _, item := range items {
 			if item.Fate == report.Destroyed {
 				hedge = ""
 			}
 		}
-		if !g.key.persistent {
-			f.Message = fmt.Sprintf("The data in %s is %slost.", phrase.Count(len(g.items), "emptyDir"), hedge)
+		if !loss.persistent {
+			f.Message = fmt.Sprintf("The data in %s is %slost.", phrase.Count(len(items), "emptyDir"), hedge)
 			f.Remedy = phrase.Advice{}.Say("An emptyDir lasts only as long as its Pod. Keep the workload, or export the data while it runs.")
 			findings = append(findings, f)
 			continue
 		}
-		f.Message = fmt.Sprintf("The data in %s is %serased.", phrase.Count(len(g.items), "volume"), hedge)
-		if stored := filter(objects, func(o *Object) bool { return p.Fates.Doomed(p.Graph.StoreOf(o)) }); len(stored) > 0 {
+		f.Message = fmt.Sprintf("The data in %s is %serased.", phrase.Count(len(items), "volume"), hedge)
+		if stored := lists.Filter(objects, func(o *Object) bool { return p.Fates.Doomed(p.Graph.StoreOf(o)) }); len(stored) > 0 {
 			f.Remedy = phrase.Advice{}.Say("Back the data up first. No reclaim policy keeps what its storage system erases.")
 		} else if f.Remedy = p.plan(nil, objects[0], "To keep the data:", "--keep", "data"); f.Remedy == nil {
-			volumes := filter(objects, func(o *Object) bool { return o.Spec().Volume != nil })
+			volumes := lists.Filter(objects, func(o *Object) bool { return o.Spec().Volume != nil })
 			f.Remedy = p.forEach(phrase.Advice{}.Say("To keep the data, retain its volumes first:"), volumes, "patch", "-p", retainPatch)
 		}
 		findings = append(findings, f)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -30,11 +31,10 @@ func deleteHook() Rule {
 
 func checkHooks(p *Pass) []Finding {
 	var findings []Finding
-	for _, g := range groupBy(p.Fates.Hooks, func(run simulate.HookRun) *snapshot.Release { return run.Release }) {
-		r := g.key
+	for r, runs := range lists.GroupBy(p.Fates.Hooks, func(run simulate.HookRun) *snapshot.Release { return run.Release }).All {
 		remedy := phrase.Advice{}.Say("To read it, and to see the uninstall without it:").
 			Run("helm", "get", "hooks", r.Name, "-n", r.Namespace).Run("audit", "uninstall", r.Name, "-n", r.Namespace, "--no-hooks")
-		programs := filter(g.items, func(run simulate.HookRun) bool { return run.Object.Spec().Pod != nil })
+		programs := lists.Filter(runs, func(run simulate.HookRun) bool { return run.Object.Spec().Pod != nil })
 		for _, run := range programs {
 			f := describeRun(run)
 			f.Remedy = remedy
@@ -42,8 +42,8 @@ func checkHooks(p *Pass) []Finding {
 		}
 		if len(programs) == 0 {
 			findings = append(findings, Finding{
-				Message: "Delete hooks create objects, but run no program themselves.", Source: g.items[0].Hook.Source, Remedy: remedy,
-				Details: lines(g.items, func(run simulate.HookRun) string { return run.Event + ": " + name(run.Object) }),
+				Message: "Delete hooks create objects, but run no program themselves.", Source: runs[0].Hook.Source, Remedy: remedy,
+				Details: lists.Map(runs, func(run simulate.HookRun) string { return run.Event + ": " + name(run.Object) }),
 			})
 		}
 	}
@@ -62,16 +62,16 @@ func describeRun(run simulate.HookRun) Finding {
 		objects = slices.Clone(objects)
 		links.Sort(objects)
 		// What it deletes away from home is the greater surprise.
-		away := filter(objects, func(o *Object) bool { return o.Namespace != run.Object.Namespace })
-		home := filter(objects, func(o *Object) bool { return o.Namespace == run.Object.Namespace })
-		for _, g := range groupBy(slices.Compact(append(away, home...)), func(o *Object) snapshot.ID { return o.Named(o.Namespace, "") }) {
-			f.Details = append(f.Details, fmt.Sprintf("%s %s %s", what, g.key.Kind, phrase.List(lines(g.items, (*Object).Path), 3)))
+		away := lists.Filter(objects, func(o *Object) bool { return o.Namespace != run.Object.Namespace })
+		home := lists.Filter(objects, func(o *Object) bool { return o.Namespace == run.Object.Namespace })
+		for place, alike := range lists.GroupBy(slices.Compact(append(away, home...)), func(o *Object) snapshot.ID { return o.Named(o.Namespace, "") }).All {
+			f.Details = append(f.Details, fmt.Sprintf("%s %s %s", what, place.Kind, phrase.List(lists.Map(alike, (*Object).Path), 3)))
 		}
 	}
 	note("deletes", run.Deletes)
 	note("removes the finalizers of", run.Unfinalizes)
 	note("names, but has no right to delete,", run.Denied)
-	f.Details = append(f.Details, lines(unread, func(what string) string { return "not followed: " + what })...)
+	f.Details = append(f.Details, lists.Map(unread, func(what string) string { return "not followed: " + what })...)
 	f.Objects = slices.Concat(run.Deletes, run.Unfinalizes)
 	return f
 }
@@ -79,17 +79,17 @@ func describeRun(run simulate.HookRun) Finding {
 // rightsOf sums up what an account may delete: "may delete anything, cluster-wide".
 func rightsOf(grants []links.Grant) string {
 	var parts []string
-	for _, g := range groupBy(grants, func(grant links.Grant) string { return grant.Binding.Namespace }) {
+	for namespace, inScope := range lists.GroupBy(grants, func(grant links.Grant) string { return grant.Binding.Namespace }).All {
 		var resources []string
-		for _, grant := range g.items {
+		for _, grant := range inScope {
 			resources = append(resources, deletable(grant.Rules)...)
 		}
 		slices.Sort(resources)
 		if resources = slices.Compact(resources); slices.Contains(resources, "anything") {
 			resources = []string{"anything"}
 		}
-		scope := "in " + g.key
-		if g.key == "" {
+		scope := "in " + namespace
+		if namespace == "" {
 			scope = "cluster-wide"
 		}
 		if len(resources) > 0 {
@@ -116,7 +116,7 @@ func deletable(rules []snapshot.Rule) []string {
 			case slices.Contains(rule.Groups, "*"):
 				resources = append(resources, "anything")
 			default:
-				resources = append(resources, lines(rule.Groups, func(group string) string { return "all of " + cmp.Or(group, "the core group") })...)
+				resources = append(resources, lists.Map(rule.Groups, func(group string) string { return "all of " + cmp.Or(group, "the core group") })...)
 			}
 		}
 	}

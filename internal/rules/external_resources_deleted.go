@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/systems"
@@ -31,16 +32,16 @@ func (p *Pass) external(fate report.DataFate, message, one, many string) []Findi
 		replaceable bool
 	}
 	var findings []Finding
-	matching := filter(p.Effects.External, func(e systems.External) bool { return e.Settled() == fate && !e.Managed })
-	for _, g := range groupBy(matching, func(e systems.External) kind { return kind{e.System, e.Replaceable} }) {
-		first, n := g.items[0], len(g.items)
+	matching := lists.Filter(p.Effects.External, func(e systems.External) bool { return e.Settled() == fate && !e.Managed })
+	for group, entries := range lists.GroupBy(matching, func(e systems.External) kind { return kind{e.System, e.Replaceable} }).All {
+		first, n := entries[0], len(entries)
 		f := Finding{Subject: first.Holder}
 		var remedies []phrase.Advice
 		noun, verb := first.Kind, phrase.Pick(n, one, many)
-		if len(filter(g.items, func(e systems.External) bool { return e.Fate == fate })) == 0 {
+		if len(lists.Filter(entries, func(e systems.External) bool { return e.Fate == fate })) == 0 {
 			verb += " likely"
 		}
-		for _, e := range g.items {
+		for _, e := range entries {
 			if e.Kind != noun {
 				noun = "resource"
 			}
@@ -54,7 +55,7 @@ func (p *Pass) external(fate report.DataFate, message, one, many string) []Findi
 				f.Objects = append(f.Objects, e.Holder)
 			}
 		}
-		if g.key.replaceable {
+		if group.replaceable {
 			f.Severity = report.Warning
 		}
 		f.Message, f.Remedy = fmt.Sprintf(message, phrase.Count(n, noun), verb), phrase.Merge(remedies)

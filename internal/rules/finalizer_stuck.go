@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -37,7 +38,7 @@ type hang struct {
 
 func checkStuck(p *Pass) []Finding {
 	// One that is stuck without a hold hung before, and this deletion does not get to it.
-	stuck := filter(p.touched, func(o *Object) bool { return len(p.Fates.Of(o).Holds) > 0 })
+	stuck := lists.Filter(p.touched, func(o *Object) bool { return len(p.Fates.Of(o).Holds) > 0 })
 	followers, waiters := map[*Object][]*Object{}, map[*Object]int{}
 	for _, o := range p.touched {
 		waiters[p.Fates.Of(o).WaitsOn]++
@@ -62,8 +63,8 @@ func checkStuck(p *Pass) []Finding {
 		}
 		findings = append(findings, f)
 	}
-	for _, g := range groupBy(hangs, func(h hang) [2]string { return [2]string{h.hold.Finalizer, h.hold.Why} }) {
-		explain(g.items)
+	for _, alike := range lists.GroupBy(hangs, func(h hang) [2]string { return [2]string{h.hold.Finalizer, h.hold.Why} }).All {
+		explain(alike)
 	}
 	// Objects that wait for each other in a ring have no first one.
 	for _, o := range stuck {
@@ -76,7 +77,7 @@ func checkStuck(p *Pass) []Finding {
 
 // blockers lists what a hold is behind that this deletion does not take.
 func (p *Pass) blockers(hold simulate.Hold) []*Object {
-	return filter(hold.Behind, func(o *Object) bool {
+	return lists.Filter(hold.Behind, func(o *Object) bool {
 		// An operator's later steps wait on the same hang as it does.
 		return !p.Fates.Goes(o) && (hold.Kind != simulate.OperatorWaits || !p.Fates.Doomed(o))
 	})
@@ -92,7 +93,7 @@ func (p *Pass) stuckFinding(hangs []hang, followers map[*Object][]*Object, waite
 		line := name(h.object)
 		if own := p.blockers(h.hold); len(own) > 0 {
 			blockers = append(blockers, own...)
-			line += ", held by " + phrase.List(lines(own, name), 2)
+			line += ", held by " + phrase.List(lists.Map(own, name), 2)
 			if refusal := p.Fates.Of(own[0]).Refusal; refusal != nil {
 				line += ": " + refusal.Why
 			}

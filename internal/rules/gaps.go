@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -119,12 +120,12 @@ func (p *Pass) hidesDriversUser(gap snapshot.Gap) bool {
 	if gap.GroupKind != snapshot.ClaimKind {
 		return false
 	}
-	hidden := filter(p.Graph.OfKind(snapshot.VolumeKind), func(o *Object) bool {
+	hidden := lists.Filter(p.Graph.OfKind(snapshot.VolumeKind), func(o *Object) bool {
 		volume := o.Spec().Volume
 		return volume != nil && volume.Driver != "" && volume.Claim != nil && gap.CoversNamespace(volume.Claim.Namespace)
 	})
-	byDriver := groupBy(hidden, func(o *Object) string { return o.Spec().Volume.Driver })
-	return slices.ContainsFunc(byDriver, func(g group[string, *Object]) bool { return p.departingDriver(g.key) != nil })
+	drivers := lists.Unique(lists.Map(hidden, func(o *Object) string { return o.Spec().Volume.Driver }))
+	return slices.ContainsFunc(drivers, func(driver string) bool { return p.departingDriver(driver) != nil })
 }
 
 // bearing weighs a gap in a kind whose part in a deletion is known.

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/storage"
@@ -34,7 +35,7 @@ func checkHostData(p *Pass) []Finding {
 	f := Finding{
 		Subject: objects[0], Objects: objects,
 		Message: fmt.Sprintf("%s %s on the nodes.", phrase.Count(len(items), "data directory"), phrase.Pick(len(items), "stays", "stay")),
-		Details: lines(items, func(item storage.Item) string {
+		Details: lists.Map(items, func(item storage.Item) string {
 			line := fmt.Sprintf("%s, from %s", describe(item), item.Workload)
 			if item.Type == report.PVC {
 				line = fmt.Sprintf("%s%s, from %s", item.Path, onNodes(item), describe(item))

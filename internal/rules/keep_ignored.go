@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -25,21 +26,21 @@ func keepIgnored() Rule {
 }
 
 func checkKeep(p *Pass) []Finding {
-	ignored := filter(p.touched, func(o *Object) bool {
+	ignored := lists.Filter(p.touched, func(o *Object) bool {
 		by := p.Fates.Of(o).By
 		// Controllers copy annotations to what they own.
 		copied := p.Fates.Of(o).Reason == report.ReasonOwnerDeleted && p.meantToStay(by)
 		return p.Fates.Doomed(o) && p.meantToStay(o) && !copied
 	})
 	var findings []Finding
-	for _, g := range groupBy(ignored, p.whyKeepFails) {
-		n := len(g.items)
+	for why, objects := range lists.GroupBy(ignored, p.whyKeepFails).All {
+		n := len(objects)
 		f := Finding{
-			Subject: g.items[0], Objects: g.items,
+			Subject: objects[0], Objects: objects,
 			Message: fmt.Sprintf("%s %s a keep annotation and %s %sdeleted all the same: %s.",
-				census(g.items), phrase.Pick(n, "bears", "bear"), phrase.Pick(n, "is", "are"), p.hedge(g.items...), g.key),
+				census(objects), phrase.Pick(n, "bears", "bear"), phrase.Pick(n, "is", "are"), p.hedge(objects...), why),
 		}
-		f.Remedy = p.plan(nil, g.items[0], phrase.Pick(n, "To keep it:", "To keep them:"), keepFlags(g.items...)...)
+		f.Remedy = p.plan(nil, objects[0], phrase.Pick(n, "To keep it:", "To keep them:"), keepFlags(objects...)...)
 		if f.Remedy == nil {
 			f.Remedy = phrase.Advice{}.Say("Only Helm reads that annotation. Back up what you still need before you delete.")
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -28,7 +29,7 @@ func namespaceDeletesForeign() Rule {
 func checkNamespaces(p *Pass) []Finding {
 	var findings []Finding
 	for _, namespace := range p.doomed(snapshot.NamespaceKind) {
-		foreign := filter(p.Graph.Contents(namespace.Name), func(o *Object) bool {
+		foreign := lists.Filter(p.Graph.Contents(namespace.Name), func(o *Object) bool {
 			return p.Fates.Doomed(o) && !p.own(o) && !links.NamespaceFixture(o) && !p.fixtureCompanion(o) && !p.inEveryNamespace(o)
 		})
 		f := Finding{Subject: namespace, Objects: foreign}

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/remains"
 	"github.com/audit/audit/internal/report"
@@ -54,16 +55,16 @@ func checkObjectsLeft(p *Pass) []Finding {
 			f.Severity = report.Warning
 		}
 	}
-	for _, g := range groupBy(left, func(o *Object) report.Evidence { return p.Remains.Objects[o].Evidence }) {
-		f.Details = append(f.Details, fmt.Sprintf("%s: %s", phrase.List(lines(g.items, name), 3), graded(g.key)))
+	for evidence, objects := range lists.GroupBy(left, func(o *Object) report.Evidence { return p.Remains.Objects[o].Evidence }).All {
+		f.Details = append(f.Details, fmt.Sprintf("%s: %s", phrase.List(lists.Map(objects, name), 3), graded(evidence)))
 	}
 	if len(created) > 0 {
 		f.Severity, f.Source = report.Warning, created[0].Hook.Source
-		names := lines(created, func(c simulate.Created) string { return name(c.Object) })
+		names := lists.Map(created, func(c simulate.Created) string { return name(c.Object) })
 		f.Details = append(f.Details, phrase.List(names, 3)+": made by a delete hook")
 	}
 	f.Message = fmt.Sprintf("%s behind.", phrase.Count(n, "object")+phrase.Pick(n, " stays", " stay"))
-	if standing := filter(left, func(o *Object) bool { return o.GroupKind == snapshot.ClusterRoleBindingKind }); len(standing) > 0 {
+	if standing := lists.Filter(left, func(o *Object) bool { return o.GroupKind == snapshot.ClusterRoleBindingKind }); len(standing) > 0 {
 		f.Message += fmt.Sprintf(" %s %s on granting cluster-wide rights.", census(standing), phrase.Pick(len(standing), "goes", "go"))
 	}
 	intro := phrase.Pick(n, "To remove it too:", "To remove them too:")

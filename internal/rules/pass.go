@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/remains"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -79,7 +80,7 @@ func (p *Pass) aborted(r *snapshot.Release) bool {
 
 // leftovers lists what stays, of a release that is uninstalled, and meets the condition.
 func (p *Pass) leftovers(wanted func(*Object, remains.Remain) bool) []*Object {
-	return filter(p.left, func(o *Object) bool {
+	return lists.Filter(p.left, func(o *Object) bool {
 		remain := p.Remains.Objects[o]
 		return wanted(o, remain) && !p.Fates.Doomed(o) && !p.aborted(p.releaseBehind(o))
 	})
@@ -87,7 +88,7 @@ func (p *Pass) leftovers(wanted func(*Object, remains.Remain) bool) []*Object {
 
 // doomed lists the objects of a kind that go, now or once something stuck is freed.
 func (p *Pass) doomed(gk snapshot.GroupKind) []*Object {
-	return filter(p.Graph.OfKind(gk), p.Fates.Doomed)
+	return lists.Filter(p.Graph.OfKind(gk), p.Fates.Doomed)
 }
 
 // stays reports whether an object is likely to be there in the end, and not terminating.
@@ -95,36 +96,7 @@ func (p *Pass) stays(o *Object) bool { return p.Fates.Of(o).Fate == report.Kept 
 
 // data lists the items of that likely fate that meet the condition.
 func (p *Pass) data(fate report.DataFate, wanted func(storage.Item) bool) []storage.Item {
-	return filter(p.Data, func(item storage.Item) bool {
+	return lists.Filter(p.Data, func(item storage.Item) bool {
 		return item.Settled() == fate && wanted(item) && (fate == report.Destroyed || !p.aborted(p.releaseBehind(item.Holders()[0])))
 	})
-}
-
-func filter[T any](items []T, wanted func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-type group[K comparable, T any] struct {
-	key   K
-	items []T
-}
-
-// groupBy keeps the order in which keys first appear.
-func groupBy[K comparable, T any](items []T, key func(T) K) []group[K, T] {
-	var groups []group[K, T]
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, seen := index[k]; !seen {
-			index[k], groups = len(groups), append(groups, group[K, T]{key: k})
-		}
-		groups[index[k]].items = append(groups[index[k]].items, item)
-	}
-	return groups
 }

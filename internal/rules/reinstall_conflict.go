@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/remains"
 	"github.com/audit/audit/internal/report"
@@ -46,7 +47,7 @@ func checkOldData(p *Pass) []Finding {
 	}
 	objects := holders(items)
 	f := Finding{
-		Subject: objects[0], Objects: objects, Details: lines(items, describe),
+		Subject: objects[0], Objects: objects, Details: lists.Map(items, describe),
 		Message: "A reinstall mounts the old data again, and so starts with the old state.",
 		Remedy:  p.plan(nil, objects[0], "For a clean slate:", "--purge", "--erase-data"),
 	}
@@ -124,7 +125,7 @@ func checkPendingDeletions(p *Pass) []Finding {
 	}
 	n := len(objects)
 	return []Finding{{
-		Subject: objects[0], Objects: objects, Details: lines(objects, name),
+		Subject: objects[0], Objects: objects, Details: lists.Map(objects, name),
 		Message: fmt.Sprintf("A reinstall does not undo a pending deletion. It may finish %s, and the new release then lacks %s:",
 			phrase.Pick(n, "this one", "these"), phrase.Pick(n, "it", "them")),
 		Remedy: phrase.Advice{}.Say("Let the deletions finish before you reinstall, and back up what you need before you uninstall."),

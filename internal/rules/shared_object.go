@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 )
@@ -25,23 +26,23 @@ func sharedObject() Rule {
 
 func checkShared(p *Pass) []Finding {
 	var findings []Finding
-	taken := filter(p.touched, func(o *Object) bool { return p.Fates.Goes(o) && p.stranger(o) != "" })
-	for _, g := range groupBy(taken, func(o *Object) report.Reason { return p.Fates.Of(o).Reason }) {
-		n := len(g.items)
+	taken := lists.Filter(p.touched, func(o *Object) bool { return p.Fates.Goes(o) && p.stranger(o) != "" })
+	for reason, objects := range lists.GroupBy(taken, func(o *Object) report.Reason { return p.Fates.Of(o).Reason }).All {
+		n := len(objects)
 		deleter := "Helm deletes"
-		remedy := p.plan(nil, g.items[0], "Uninstall with Helm 4.3 or later, which checks ownership, or:", keepFlags(g.items...)...)
-		switch g.key {
+		remedy := p.plan(nil, objects[0], "Uninstall with Helm 4.3 or later, which checks ownership, or:", keepFlags(objects...)...)
+		switch reason {
 		case report.ReasonHookPolicy:
 			deleter = "To make room for a delete hook, Helm deletes"
-			remedy = p.plan(nil, g.items[0], "Uninstall with --no-hooks, or:", keepFlags(g.items...)...)
+			remedy = p.plan(nil, objects[0], "Uninstall with --no-hooks, or:", keepFlags(objects...)...)
 		case report.ReasonUpgrade:
 			deleter = "The upgrade deletes"
-			remedy = p.forEach(phrase.Advice{}.Say("Before you upgrade:"), g.items, "annotate", "helm.sh/resource-policy=keep")
+			remedy = p.forEach(phrase.Advice{}.Say("Before you upgrade:"), objects, "annotate", "helm.sh/resource-policy=keep")
 		}
 		findings = append(findings, Finding{
-			Subject: g.items[0], Objects: g.items, Remedy: remedy,
-			Message: fmt.Sprintf("%s %s by name, though %s not this release's.", deleter, kinds(g.items), phrase.Pick(n, "it is", "they are")),
-			Details: lines(g.items, func(o *Object) string { return name(o) + ": " + p.stranger(o) }),
+			Subject: objects[0], Objects: objects, Remedy: remedy,
+			Message: fmt.Sprintf("%s %s by name, though %s not this release's.", deleter, kinds(objects), phrase.Pick(n, "it is", "they are")),
+			Details: lists.Map(objects, func(o *Object) string { return name(o) + ": " + p.stranger(o) }),
 		})
 	}
 	return append(findings, fromRemarks(p.Effects.Shared)...)

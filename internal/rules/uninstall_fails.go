@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -31,21 +32,21 @@ func checkFailures(p *Pass) []Finding {
 		event   string
 	}
 	var findings []Finding
-	for _, g := range groupBy(p.Fates.Failures, func(f simulate.Failure) key { return key{f.Kind, f.Release, f.Event} }) {
+	for step, failures := range lists.GroupBy(p.Fates.Failures, func(f simulate.Failure) key { return key{f.Kind, f.Release, f.Event} }).All {
 		f := Finding{}
-		for _, failure := range g.items {
+		for _, failure := range failures {
 			if failure.Object != nil {
 				f.Objects = append(f.Objects, failure.Object)
 			}
 		}
-		if first := g.items[0]; first.Document != nil {
+		if first := failures[0]; first.Document != nil {
 			f.Source = first.Document.Source
 		}
 		if len(f.Objects) > 0 {
 			f.Subject = f.Objects[0]
 		}
-		p.explainFailure(&f, g.items)
-		if r := g.key.release; r != nil && r != p.Releases[len(p.Releases)-1] {
+		p.explainFailure(&f, failures)
+		if r := step.release; r != nil && r != p.Releases[len(p.Releases)-1] {
 			f.Message += " Helm does not go on to the releases after " + r.Name + "."
 		}
 		findings = append(findings, f)
@@ -75,7 +76,7 @@ func (p *Pass) explainFailure(f *Finding, failures []simulate.Failure) {
 		f.Remedy = advice.Say("Roll back or upgrade to a sound revision first.")
 	case simulate.KindUnserved:
 		f.Message = "Helm fails: the manifest holds what the cluster no longer serves. " + progress(snapshot.PreDelete)
-		f.Details = lines(failures, func(failure simulate.Failure) string {
+		f.Details = lists.Map(failures, func(failure simulate.Failure) string {
 			return fmt.Sprintf("%s, as %s", hookName(failure.Document), failure.Document.Object.APIVersion())
 		})
 		f.Remedy = advice.Say("Serve that version again (reinstall its CRD), or rewrite the stored manifest with Helm's mapkubeapis plugin. " +
@@ -98,13 +99,13 @@ func (p *Pass) explainRefusals(f *Finding, r *snapshot.Release) {
 	if r != nil {
 		f.Message += " Helm deletes the rest, fails, and leaves the release as \"uninstalling\"."
 	}
-	for _, g := range groupBy(refused, func(o *Object) string {
+	for why, objects := range lists.GroupBy(refused, func(o *Object) string {
 		if refusal := p.Fates.Of(o).Refusal; refusal != nil {
 			return refusal.Why
 		}
 		return "a webhook whose Service has gone refuses it at the time"
-	}) {
-		f.Details = append(f.Details, census(g.items)+": "+g.key)
+	}).All {
+		f.Details = append(f.Details, census(objects)+": "+why)
 	}
 	if refusers := p.refusers(refused); len(refusers) > 0 {
 		f.Remedy = p.forEach(phrase.Advice{}.Say("Remove the webhook first:"), refusers, "delete")

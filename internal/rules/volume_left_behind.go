@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/remains"
 	"github.com/audit/audit/internal/report"
@@ -43,17 +44,17 @@ func checkVolumesLeft(p *Pass) []Finding {
 		described[item.ClaimObject] = describe(item)
 	}
 	var parts []string
-	for _, g := range groupBy(left, func(o *Object) bool { return o.GroupKind == snapshot.ClaimKind }) {
+	for areClaims, objects := range lists.GroupBy(left, func(o *Object) bool { return o.GroupKind == snapshot.ClaimKind }).All {
 		noun := "released volume"
-		if g.key {
+		if areClaims {
 			noun = "claim"
 		}
-		parts = append(parts, phrase.Count(len(g.items), noun))
+		parts = append(parts, phrase.Count(len(objects), noun))
 	}
 	return []Finding{{
 		Subject: left[0], Objects: left,
 		Message: fmt.Sprintf("%s %s, with %s data.", phrase.List(parts, 2), phrase.Pick(len(left), "stays", "stay"), phrase.Pick(len(left), "its", "their")),
-		Details: lines(left, func(o *Object) string {
+		Details: lists.Map(left, func(o *Object) string {
 			if o.GroupKind == snapshot.VolumeKind {
 				return "volume " + o.Name + ", " + p.Remains.Objects[o].Evidence.Text
 			}

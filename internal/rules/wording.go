@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -29,15 +30,14 @@ func census(objects []*Object) string {
 
 // kinds counts objects by kind, the commonest first.
 func kinds(objects []*Object) string {
-	groups := groupBy(objects, func(o *Object) string { return o.Kind })
-	if len(groups) > 3 {
+	byKind := lists.GroupBy(objects, func(o *Object) string { return o.Kind }).Lists()
+	if len(byKind) > 3 {
 		return phrase.Count(len(objects), "object")
 	}
-	slices.SortStableFunc(groups, func(a, b group[string, *Object]) int { return len(b.items) - len(a.items) })
-	var parts []string
-	for _, g := range groups {
-		parts = append(parts, phrase.Count(len(g.items), strings.Replace(g.key, snapshot.CRDKind.Kind, "CRD", 1)))
-	}
+	slices.SortStableFunc(byKind, func(a, b []*Object) int { return len(b) - len(a) })
+	parts := lists.Map(byKind, func(alike []*Object) string {
+		return phrase.Count(len(alike), strings.Replace(alike[0].Kind, snapshot.CRDKind.Kind, "CRD", 1))
+	})
 	return phrase.List(parts, len(parts))
 }
 
@@ -136,7 +136,7 @@ func describe(item storage.Item) string {
 	default:
 		place = "volume " + item.Volume
 	}
-	if facts := filter([]string{item.Engine, item.Size}, func(fact string) bool { return fact != "" }); len(facts) > 0 {
+	if facts := lists.Filter([]string{item.Engine, item.Size}, func(fact string) bool { return fact != "" }); len(facts) > 0 {
 		place += " (" + strings.Join(facts, ", ") + ")"
 	}
 	return place
@@ -156,12 +156,4 @@ func holders(items []storage.Item) []*Object {
 		objects = append(objects, item.Holders()...)
 	}
 	return objects
-}
-
-func lines[T any](items []T, line func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = line(item)
-	}
-	return texts
 }

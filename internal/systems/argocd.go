@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -58,7 +59,7 @@ func (app *application) here(g *links.Graph, o *Object) (objects []*Object, loca
 		!slices.ContainsFunc(objects, func(item *Object) bool { return isApplication(o, trackedBy(item)) }) {
 		return nil, false
 	}
-	return filter(objects, func(item *Object) bool { name := trackedBy(item); return name == "" || isApplication(o, name) }), true
+	return lists.Filter(objects, func(item *Object) bool { name := trackedBy(item); return name == "" || isApplication(o, name) }), true
 }
 
 // trackedBy is the Application that an object's annotation names. Controllers copy annotations, so it counts only if
@@ -92,7 +93,7 @@ func argoCD() System {
 		},
 		Teach: teachApplications,
 		Assess: func(a *Assessment) {
-			for _, o := range filter(a.Graph.OfKind(argoKind("Application")), a.atStake) {
+			for _, o := range lists.Filter(a.Graph.OfKind(argoKind("Application")), a.atStake) {
 				a.followApplication(o)
 			}
 			for _, set := range a.Graph.OfKind(argoKind("ApplicationSet")) {
@@ -114,7 +115,7 @@ func teachApplications(g *links.Graph) {
 		objects, _ := app.here(g, o)
 		knowProducts(g, o, objects, "deployed by")
 		var duty links.Duty
-		if doomed := filter(objects, func(item *Object) bool { return item != o && !app.spares(item) }); len(doomed) > 0 {
+		if doomed := lists.Filter(objects, func(item *Object) bool { return item != o && !app.spares(item) }); len(doomed) > 0 {
 			duty.Stages = []links.Stage{{Title: "the resources that it deployed", Objects: doomed}}
 		}
 		if slices.ContainsFunc(app.Status.Resources, func(resource argoResource) bool { return resource.Confirm }) {
@@ -160,7 +161,7 @@ func (a *Assessment) followApplication(o *Object) {
 }
 
 func (a *Assessment) checkApplicationSet(set *Object) {
-	going := filter(a.Graph.Dependents(set), func(o *Object) bool { return o.GroupKind == argoKind("Application") && a.Fates.Doomed(o) })
+	going := lists.Filter(a.Graph.Dependents(set), func(o *Object) bool { return o.GroupKind == argoKind("Application") && a.Fates.Doomed(o) })
 	if len(going) > 0 && !a.Fates.Doomed(set) {
 		a.GitOps = append(a.GitOps, Remark{
 			Subject: set, Objects: going,
@@ -169,7 +170,7 @@ func (a *Assessment) checkApplicationSet(set *Object) {
 		})
 	}
 	// The setting only keeps the controller from adding the finalizer.
-	armed := filter(going, func(o *Object) bool { return finalizerOf(o, argoFinalizer) != "" })
+	armed := lists.Filter(going, func(o *Object) bool { return finalizerOf(o, argoFinalizer) != "" })
 	if fields, _ := fieldsOf[application](set); fields.Spec.SyncPolicy.Preserve && len(armed) > 0 {
 		a.Ignored = append(a.Ignored, Remark{
 			Subject: set, Objects: armed,
@@ -186,7 +187,7 @@ func (a *Assessment) findResynced() {
 	for _, o := range applications {
 		app, _ := fieldsOf[application](o)
 		objects, _ := app.here(a.Graph, o)
-		back := filter(objects, a.Fates.Goes)
+		back := lists.Filter(objects, a.Fates.Goes)
 		for _, item := range back {
 			accounted[item] = true
 		}
@@ -199,13 +200,13 @@ func (a *Assessment) findResynced() {
 		}
 		a.GitOps = append(a.GitOps, resynced(o, o.String(), when, back))
 	}
-	var unseen groups[string, *Object]
+	var unseen lists.Groups[string, *Object]
 	for _, o := range a.Fates.Touched() {
 		if name := trackedBy(o); name != "" && a.Fates.Goes(o) && !accounted[o] {
-			unseen.add(name, o)
+			unseen.Add(name, o)
 		}
 	}
-	for name, back := range unseen.all {
+	for name, back := range unseen.All {
 		unseenHere := !slices.ContainsFunc(applications, func(o *Object) bool { return isApplication(o, name) && len(o.Spec().Fields) > 0 })
 		if unseenHere {
 			a.GitOps = append(a.GitOps, resynced(nil, "Application "+name, "if that still exists; it could not be read here", back))

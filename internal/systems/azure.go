@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -52,15 +53,15 @@ func azure() System {
 
 func teachAzure(g *links.Graph) {
 	g.KnowServer(azureFinalizer, "aso-controller", "azureserviceoperator", "azureserviceoperator-controller-manager")
-	for _, o := range filter(g.Objects(), isAzure) {
+	for _, o := range lists.Filter(g.Objects(), isAzure) {
 		if home := o.Annotations[azureHome]; len(azureOperators(g, o)) == 0 && len(operatorsOf(g, o, azureFinalizer)) > 0 {
 			g.KnowDuty(o, azureFinalizer, links.Duty{Blocked: "it is marked for an operator in namespace " + home + ", and the one that runs ignores it"})
 		}
 	}
 	// A CRD with a conversion webhook is tied to its operator by that, which is firmer.
 	labelled := func(o *Object) bool { return o.Labels["app.kubernetes.io/name"] == "azure-service-operator" }
-	if operators := filter(g.OfKind(snapshot.DeploymentKind), labelled); len(operators) == 1 {
-		for _, crd := range filter(g.OfKind(snapshot.CRDKind), labelled) {
+	if operators := lists.Filter(g.OfKind(snapshot.DeploymentKind), labelled); len(operators) == 1 {
+		for _, crd := range lists.Filter(g.OfKind(snapshot.CRDKind), labelled) {
 			if details := crd.Spec().CRD; details == nil || details.Conversion == nil {
 				g.KnowProduct(operators[0], links.Product{Object: crd, Evidence: report.Evidence{Grade: report.Likely, Text: "labelled as Azure Service Operator's"}})
 			}
@@ -71,7 +72,7 @@ func teachAzure(g *links.Graph) {
 // azureOperators leaves out those of other namespaces than the one that has claimed the object.
 func azureOperators(g *links.Graph, o *Object) []*Object {
 	home := o.Annotations[azureHome]
-	return filter(operatorsOf(g, o, azureFinalizer), func(workload *Object) bool { return home == "" || workload.Namespace == home })
+	return lists.Filter(operatorsOf(g, o, azureFinalizer), func(workload *Object) bool { return home == "" || workload.Namespace == home })
 }
 
 func assessAzure(a *Assessment) {
@@ -92,14 +93,14 @@ func assessAzure(a *Assessment) {
 			destroyed[strings.ToLower(t.id)] = entry
 		}
 	}
-	var overruled groups[*Object, *Object]
+	var overruled lists.Groups[*Object, *Object]
 	for _, t := range things {
 		entry, concerned := a.fateOf(t)
 		if parent, inside := azureParent(destroyed, t.id); inside && entry.Fate != report.Destroyed {
 			entry, concerned = t.entry(report.Destroyed, parent.Fate == report.DataUncertain, "Azure deletes it with "+parent.Holder.String()), true
 			entry.Remedy = parent.Remedy
 			if !t.destroys {
-				overruled.add(parent.Holder, t.holder)
+				overruled.Add(parent.Holder, t.holder)
 			}
 		}
 		if concerned {
@@ -109,7 +110,7 @@ func assessAzure(a *Assessment) {
 			a.External = append(a.External, entry)
 		}
 	}
-	for parent, children := range overruled.all {
+	for parent, children := range overruled.All {
 		a.Ignored = append(a.Ignored, Remark{
 			Subject: parent, Objects: children,
 			Message: fmt.Sprintf("The reconcile-policy of %s spares nothing: Azure deletes %s with all that is in it.", some(children), parent),

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -40,7 +41,7 @@ func configConnector() System {
 			g.KnowServer(cnrmDefender, "cnrm-deletiondefender", "deletiondefender")
 		},
 		Assess: func(a *Assessment) {
-			for _, o := range filter(a.Graph.Select("config connector", isConfigConnector), func(o *Object) bool { return a.bears(o, cnrmFinalizer) }) {
+			for _, o := range lists.Filter(a.Graph.Select("config connector", isConfigConnector), func(o *Object) bool { return a.bears(o, cnrmFinalizer) }) {
 				fields, _ := fieldsOf[cnrmResource](o)
 				a.track(thing{
 					system: "google-cloud", kind: o.Kind, id: cmp.Or(fields.Status.ExternalRef, fields.Spec.ResourceID, o.Name),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -81,7 +82,7 @@ func crossplane() System {
 
 func teachCrossplane(g *links.Graph) {
 	g.KnowServer(claimFinalizer, "crossplane")
-	for _, o := range filter(g.Objects(), isCrossplane) {
+	for _, o := range lists.Filter(g.Objects(), isCrossplane) {
 		r, _ := fieldsOf[crossplaneResource](o)
 		ref := r.Spec.ResourceRef
 		group, _ := snapshot.SplitAPIVersion(ref.APIVersion)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -78,7 +79,7 @@ func fluxHelm() System {
 			for _, r := range a.Releases {
 				a.findHelmRelease(r)
 			}
-			for _, o := range filter(a.Graph.OfKind(helmReleaseKind()), a.atStake) {
+			for _, o := range lists.Filter(a.Graph.OfKind(helmReleaseKind()), a.atStake) {
 				a.followRemoteRelease(o)
 			}
 		},
@@ -94,13 +95,13 @@ func teachHelmReleases(g *links.Graph) {
 		}
 		// That release's record is not read, so Helm's marks stand in for its manifest.
 		marks, records := h.release(o)
-		doomed := filter(g.MarkedFor(marks), func(marked *Object) bool {
+		doomed := lists.Filter(g.MarkedFor(marks), func(marked *Object) bool {
 			return g.WorkloadAbove(marked) == nil && marked.Annotations[snapshot.ResourcePolicyAnnotation] == "" &&
 				(len(marked.Owners) == 0 || links.WrittenByHelm(marked))
 		})
 		if !h.Spec.Uninstall.KeepHistory {
 			doomed = append(doomed, g.WithPrefix(snapshot.SecretKind.Named(records.Namespace, "sh.helm.release.v1."+records.Name+".v"))...)
-			doomed = filter(doomed, func(d *Object) bool { key, isRecord := d.RecordOf(); return !isRecord || key == records })
+			doomed = lists.Filter(doomed, func(d *Object) bool { key, isRecord := d.RecordOf(); return !isRecord || key == records })
 		}
 		g.KnowDuty(o, fluxFinalizer, deletes("release "+marks.String(), doomed))
 	}

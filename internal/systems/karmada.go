@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -52,7 +53,7 @@ func karmadaParts(g *links.Graph, o *Object) []*Object {
 		"kube-controller-manager", "metrics-adapter", "scheduler", "search", "webhook", "webhook-cert",
 	}
 	isPart := ofKind(snapshot.DeploymentKind, snapshot.StatefulSetKind, snapshot.ServiceKind, snapshot.SecretKind)
-	return filter(g.Contents(o.Namespace), func(part *Object) bool {
+	return lists.Filter(g.Contents(o.Namespace), func(part *Object) bool {
 		name, ours := strings.CutPrefix(strings.TrimSuffix(part.Name, "-config"), prefix)
 		return ours && isPart(part) && part.Labels[snapshot.ManagedByLabel] == "karmada-operator" && slices.Contains(names, name)
 	})
@@ -60,14 +61,14 @@ func karmadaParts(g *links.Graph, o *Object) []*Object {
 
 func findExternalEtcd(a *Assessment) {
 	type store struct{ servers, prefix string }
-	var stores groups[store, *Object]
-	for _, server := range filter(a.Graph.OfKind(snapshot.DeploymentKind), a.Fates.Doomed) {
+	var stores lists.Groups[store, *Object]
+	for _, server := range lists.Filter(a.Graph.OfKind(snapshot.DeploymentKind), a.Fates.Doomed) {
 		if servers, _ := settingOf(etcdServersFlag, server); servers != "" && !a.ownEtcd(server, servers) {
 			prefix, _ := settingOf(etcdPrefixFlag, server)
-			stores.add(store{servers, cmp.Or(prefix, "/registry")}, server)
+			stores.Add(store{servers, cmp.Or(prefix, "/registry")}, server)
 		}
 	}
-	for s, servers := range stores.all {
+	for s, servers := range stores.All {
 		if !slices.ContainsFunc(servers, isKarmada) {
 			continue
 		}

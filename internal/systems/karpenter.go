@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -25,7 +26,7 @@ func karpenter() System {
 		Teach: func(g *links.Graph) {
 			g.KnowServer(karpenterFinalizer, "karpenter")
 			for _, claim := range g.OfKind(kind) {
-				for _, node := range filter(g.Dependents(claim), isNode) {
+				for _, node := range lists.Filter(g.Dependents(claim), isNode) {
 					g.KnowDuty(claim, karpenterFinalizer, links.Duty{Stages: []links.Stage{{Title: "its Node, once drained", Objects: []*Object{node}}}})
 					g.KnowDuty(node, karpenterFinalizer, deletes("its NodeClaim", []*Object{claim}))
 				}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -63,7 +64,7 @@ func (k *kustomization) applied(g *links.Graph, o *Object) []*Object {
 	if k.Spec.KubeConfig != nil {
 		return nil
 	}
-	return filter(existing(g, k.inventory()...), func(item *Object) bool {
+	return lists.Filter(existing(g, k.inventory()...), func(item *Object) bool {
 		return item.Labels[kustomizeGroup+"/name"] == o.Name && item.Labels[kustomizeGroup+"/namespace"] == o.Namespace
 	})
 }
@@ -93,7 +94,7 @@ func fluxKustomize() System {
 				applied := k.applied(g, o)
 				knowProducts(g, o, applied, "in the inventory of")
 				if k.policy(o).destroys {
-					g.KnowDuty(o, fluxFinalizer, deletes("its inventory", filter(applied, func(item *Object) bool {
+					g.KnowDuty(o, fluxFinalizer, deletes("its inventory", lists.Filter(applied, func(item *Object) bool {
 						return !kustomizeIgnores(item) && !kustomizeOption(item, "prune", "disabled")
 					})))
 				}
@@ -133,7 +134,7 @@ func (a *Assessment) followRemoteInventory(o *Object) {
 
 func (a *Assessment) findReapplied(o *Object) {
 	k, _ := fieldsOf[kustomization](o)
-	back := filter(k.applied(a.Graph, o), func(item *Object) bool { return a.Fates.Goes(item) && !kustomizeIgnores(item) })
+	back := lists.Filter(k.applied(a.Graph, o), func(item *Object) bool { return a.Fates.Goes(item) && !kustomizeIgnores(item) })
 	if len(back) == 0 || !a.reconciles(o, fluxFinalizer) {
 		return
 	}

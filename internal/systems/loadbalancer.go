@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -32,7 +33,7 @@ func loadBalancers() System {
 	return System{
 		Wishes: snapshot.Wishes{Annotations: []string{awsALBAttributes, awsNLBAttributes}},
 		Teach: func(g *links.Graph) {
-			for _, o := range filter(g.Objects(), func(o *Object) bool { return awsFinalizerOf(o) != "" }) {
+			for _, o := range lists.Filter(g.Objects(), func(o *Object) bool { return awsFinalizerOf(o) != "" }) {
 				g.KnowServer(awsFinalizerOf(o), "aws-load-balancer-controller")
 				attributes := strings.ReplaceAll(o.Annotations[awsALBAttributes]+o.Annotations[awsNLBAttributes], " ", "")
 				if strings.Contains(attributes, "deletion_protection.enabled=true") {
@@ -41,18 +42,18 @@ func loadBalancers() System {
 			}
 		},
 		Assess: func(a *Assessment) {
-			var shared groups[string, *Object]
+			var shared lists.Groups[string, *Object]
 			for _, o := range a.Graph.Select("load balancers", mayHaveBalancer) {
 				switch finalizer := awsFinalizerOf(o); {
 				case o.GroupKind == snapshot.ServiceKind:
 					a.trackService(o)
 				case strings.HasPrefix(finalizer, awsIngressGroup):
-					shared.add(finalizer, o)
+					shared.Add(finalizer, o)
 				case finalizer != "":
 					a.track(balancer(o, finalizer, "of "+o.String(), "finalizer "+finalizer))
 				}
 			}
-			for finalizer, members := range shared.all {
+			for finalizer, members := range shared.All {
 				// The balancer stays for as long as any member does.
 				last := members[max(0, slices.IndexFunc(members, func(o *Object) bool { return !a.Fates.Doomed(o) }))]
 				a.track(balancer(last, finalizer, "of Ingress group "+strings.TrimPrefix(finalizer, awsIngressGroup), "no other Ingress is in its group"))

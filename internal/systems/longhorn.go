@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -46,18 +47,15 @@ func longhorn() System {
 
 func teachLonghorn(g *links.Graph) {
 	g.KnowServer(longhornGroup, "longhorn-manager")
-	var byName groups[string, *Object]
-	for _, volume := range g.OfKind(longhornKind("Volume")) {
-		byName.add(volume.Name, volume)
-	}
+	byName := lists.GroupBy(g.OfKind(longhornKind("Volume")), func(volume *Object) string { return volume.Name })
 	for _, persistent := range g.OfKind(snapshot.VolumeKind) {
 		details := persistent.Spec().Volume
 		if details == nil || details.Driver != longhornDriver {
 			continue
 		}
-		for _, volume := range byName.items[details.Handle] {
+		for _, volume := range byName.Of(details.Handle) {
 			g.KnowStore(persistent, volume)
-			doomed := filter([]*Object{persistent, g.ClaimOf(persistent)}, func(o *Object) bool { return o != nil })
+			doomed := lists.Filter([]*Object{persistent, g.ClaimOf(persistent)}, func(o *Object) bool { return o != nil })
 			g.KnowDuty(volume, longhornGroup, deletes("its volume and claim", doomed))
 		}
 	}
@@ -84,6 +82,6 @@ func longhornUninstall(g *links.Graph, namespace string) links.HookDuty {
 	for _, name := range []string{"csi-attacher", "csi-provisioner", "csi-resizer", "csi-snapshotter"} {
 		ids = append(ids, snapshot.DeploymentKind.Named(namespace, name))
 	}
-	resources := filter(g.Contents(namespace), func(o *Object) bool { return o.Group == longhornGroup && slices.Contains(o.Finalizers, longhornGroup) })
+	resources := lists.Filter(g.Contents(namespace), func(o *Object) bool { return o.Group == longhornGroup && slices.Contains(o.Finalizers, longhornGroup) })
 	return links.HookDuty{Hook: longhornHook, Deletes: append(resources, existing(g, ids...)...)}
 }

@@ -10,16 +10,6 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-func filter[T any](items []T, wanted func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 // existing returns the objects of those identities that are there.
 func existing(g *links.Graph, ids ...snapshot.ID) []*Object {
 	var found []*Object
@@ -100,30 +90,6 @@ func patch(o *Object, merge string) []string {
 }
 
 const noFinalizers = `{"metadata":{"finalizers":null}}`
-
-// groups collects items under keys, and remembers the order in which the keys came.
-type groups[K comparable, V any] struct {
-	keys  []K
-	items map[K][]V
-}
-
-func (g *groups[K, V]) add(key K, item V) {
-	if g.items == nil {
-		g.items = map[K][]V{}
-	}
-	if g.items[key] == nil {
-		g.keys = append(g.keys, key)
-	}
-	g.items[key] = append(g.items[key], item)
-}
-
-func (g *groups[K, V]) all(yield func(K, []V) bool) {
-	for _, key := range g.keys {
-		if !yield(key, g.items[key]) {
-			return
-		}
-	}
-}
 
 // some names a few of the objects, for a sentence.
 func some(objects []*Object) string { return phrase.List(phrase.Each(objects), 2) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -98,7 +99,7 @@ func teachHub(g *links.Graph) {
 		g.KnowDuty(addOn, preDeleteMark, links.Duty{Blocked: offline(g, addOn.Namespace)})
 	}
 	for _, set := range g.OfKind(workSetKind()) {
-		duty := deletes("its ManifestWorks", filter(g.OfKind(workKind()), func(work *Object) bool {
+		duty := deletes("its ManifestWorks", lists.Filter(g.OfKind(workKind()), func(work *Object) bool {
 			return work.Labels["work."+ocm+"/manifestworkreplicaset"] == set.Namespace+"."+set.Name
 		}))
 		if fields, _ := fieldsOf[workSet](set); fields.Spec.CascadeDeletionPolicy == "Foreground" && len(duty.Stages) > 0 {
@@ -196,7 +197,7 @@ func teachClusterAccess(g *links.Graph, cluster *Object) {
 
 // checkPriorities finds the priorities that do not order a deleted cluster's cleanup as they seem to.
 func (a *Assessment) checkPriorities() {
-	for _, cluster := range filter(a.Graph.OfKind(managedClusterKind()), a.Fates.Doomed) {
+	for _, cluster := range lists.Filter(a.Graph.OfKind(managedClusterKind()), a.Fates.Doomed) {
 		cleans := a.bears(cluster, cleanupFinalizer) && cleanupDisabledBy(a.Graph) == nil
 		remark := Remark{
 			Subject: cluster,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -24,7 +25,7 @@ func (a *Assessment) checkTemplates() {
 	for _, template := range a.Graph.OfKind(templateKind()) {
 		fields, _ := fieldsOf[addOnTemplate](template)
 		spec := &fields.Spec.AgentSpec
-		works := filter(a.Graph.OfKind(workKind()), func(work *Object) bool {
+		works := lists.Filter(a.Graph.OfKind(workKind()), func(work *Object) bool {
 			return work.Labels[addOnLabel] == fields.Spec.AddOnName && fields.Spec.AddOnName != "" && a.Fates.Doomed(work)
 		})
 		addOn := a.Graph.Find(ocmKind("addon", "ClusterManagementAddOn").Named("", fields.Spec.AddOnName))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -26,7 +27,7 @@ func teachAppliedWorks(g *links.Graph) {
 
 // soleWork lists what an AppliedManifestWork owns, and no other does.
 func soleWork(g *links.Graph, applied *Object) []*Object {
-	return filter(g.Dependents(applied), func(o *Object) bool {
+	return lists.Filter(g.Dependents(applied), func(o *Object) bool {
 		return !slices.ContainsFunc(o.Owners, func(owner snapshot.Owner) bool {
 			return owner.GroupKind == appliedWorkKind() && owner.UID != applied.UID
 		})
@@ -35,9 +36,9 @@ func soleWork(g *links.Graph, applied *Object) []*Object {
 
 // checkAppliedWorks finds, on a managed cluster, the objects of a deleted work that are someone else's as well.
 func (a *Assessment) checkAppliedWorks() {
-	for _, applied := range filter(a.Graph.OfKind(appliedWorkKind()), a.Fates.Doomed) {
+	for _, applied := range lists.Filter(a.Graph.OfKind(appliedWorkKind()), a.Fates.Doomed) {
 		remark := Remark{Subject: applied, Remedy: say("Orphan them in the ManifestWork on the hub first. Other owners and managers do not save them.")}
-		for _, o := range filter(soleWork(a.Graph, applied), a.Fates.Doomed) {
+		for _, o := range lists.Filter(soleWork(a.Graph, applied), a.Fates.Doomed) {
 			if sharer := a.sharerOf(o); sharer != "" {
 				remark.Objects = append(remark.Objects, o)
 				remark.Details = append(remark.Details, fmt.Sprintf("%s: %s", o, sharer))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
@@ -72,7 +73,7 @@ func (i *installation) made(g *links.Graph, o *Object, namespaces ...string) []*
 		}
 	}
 	label := ocm + "/created-by-" + strings.ToLower(o.Kind)
-	objects := append(existing(g, ids...), filter(g.Objects(), func(made *Object) bool { return made.Labels[label] == o.Name && len(made.Owners) == 0 })...)
+	objects := append(existing(g, ids...), lists.Filter(g.Objects(), func(made *Object) bool { return made.Labels[label] == o.Name && len(made.Owners) == 0 })...)
 	links.Sort(objects)
 	return slices.Compact(objects)
 }
@@ -92,7 +93,7 @@ func teachInstallations(g *links.Graph) {
 		if keepsCRDs, _ := settingOf(keepCRDsFlag, operatorsOf(g, manager, hubFinalizer)...); keepsCRDs != "true" && !fields.hosted() {
 			duty.Stages = hubCRDStages(g, made)
 		}
-		duty.Stages = append(duty.Stages, deletes("the hub's controllers, webhooks and RBAC", filter(made, isNotCRD)).Stages...)
+		duty.Stages = append(duty.Stages, deletes("the hub's controllers, webhooks and RBAC", lists.Filter(made, isNotCRD)).Stages...)
 		g.KnowDuty(manager, hubFinalizer, duty)
 	}
 	klusterlets := g.OfKind(klusterletKind())
@@ -104,13 +105,13 @@ func teachInstallations(g *links.Graph) {
 		}
 		made := fields.made(g, klusterlet, namespaces...)
 		knowProducts(g, klusterlet, made, "made for")
-		g.KnowDuty(klusterlet, klusterletFinalizer, deletes("the agents, their RBAC and their namespaces", filter(made, isNotCRD)))
+		g.KnowDuty(klusterlet, klusterletFinalizer, deletes("the agents, their RBAC and their namespaces", lists.Filter(made, isNotCRD)))
 	}
 }
 
 func hubCRDStages(g *links.Graph, made []*Object) []links.Stage {
 	var stages []links.Stage
-	rest := filter(made, func(o *Object) bool { return isCRD(o) && strings.HasSuffix(o.Name, "."+ocm) })
+	rest := lists.Filter(made, func(o *Object) bool { return isCRD(o) && strings.HasSuffix(o.Name, "."+ocm) })
 	for _, kind := range []snapshot.GroupKind{addOnKind(), workKind(), managedClusterKind(), workSetKind()} {
 		if crd := g.CRDOf(kind); crd != nil {
 			title := fmt.Sprintf("the %s CRD, with %s", kind.Kind, phrase.Count(len(g.Instances(crd)), "instance"))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -14,8 +15,8 @@ const ocmSystem = "open-cluster-management"
 type fleet struct {
 	*Assessment
 	// shared is keyed by an object that an agent deletes, and idle by what is wrong with a setting.
-	shared groups[snapshot.ID, harm]
-	idle   groups[idleSetting, *Object]
+	shared lists.Groups[snapshot.ID, harm]
+	idle   lists.Groups[idleSetting, *Object]
 }
 
 // harm is one deletion of a shared object, with a placement of a surviving work that suffers from it, if one is known.
@@ -28,23 +29,23 @@ type idleSetting struct{ message, remedy string }
 
 // followWorks says what the agents delete on the managed clusters, and what they leave.
 func (a *Assessment) followWorks() {
-	var clusters groups[string, *Object]
+	var clusters lists.Groups[string, *Object]
 	for _, work := range a.Graph.OfKind(workKind()) {
 		// The agent adds its finalizer before it applies anything.
 		if a.bears(work, workFinalizer) {
-			clusters.add(work.Namespace, work)
+			clusters.Add(work.Namespace, work)
 		}
 	}
 	f := &fleet{Assessment: a}
-	for _, works := range clusters.all {
+	for _, works := range clusters.All {
 		if slices.ContainsFunc(works, a.atStake) {
 			f.followCluster(works)
 		}
 	}
-	for id, harms := range f.shared.all {
+	for id, harms := range f.shared.All {
 		a.Shared = append(a.Shared, sharedRemark(id, harms))
 	}
-	for setting, works := range f.idle.all {
+	for setting, works := range f.idle.All {
 		works = slices.Compact(works)
 		a.Ignored = append(a.Ignored, Remark{
 			Subject: works[0], Objects: works, Details: phrase.Each(works), Message: setting.message, Remedy: say("%s", setting.remedy),
@@ -53,7 +54,7 @@ func (a *Assessment) followWorks() {
 }
 
 func (f *fleet) followCluster(works []*Object) {
-	var placed groups[snapshot.ID, placement]
+	var placed lists.Groups[snapshot.ID, placement]
 	for _, work := range works {
 		fields, read := fieldsOf[manifestWork](work)
 		if !read {
@@ -62,31 +63,31 @@ func (f *fleet) followCluster(works []*Object) {
 		}
 		placements := fields.placements(work)
 		for _, p := range placements {
-			placed.add(p.manifest.id(), p)
+			placed.Add(p.manifest.id(), p)
 		}
 		if f.Fates.Doomed(work) {
 			f.checkDeleteOption(work, &fields.Spec, placements)
 		}
 	}
-	for id, placements := range placed.all {
-		f.followObject(id, placements, placed.items)
+	for id, placements := range placed.All {
+		f.followObject(id, placements, &placed)
 	}
 }
 
 // deleter is the placement through which the agent deletes an object. It leaves one that another work still owns.
 func (f *fleet) deleter(placements []placement) (placement, bool) {
-	owners := filter(placements, func(p placement) bool { return p.destroys })
+	owners := lists.Filter(placements, func(p placement) bool { return p.destroys })
 	if len(owners) == 0 || slices.ContainsFunc(owners, func(p placement) bool { return !f.atStake(p.work) }) {
 		return placement{}, false
 	}
 	return owners[0], true
 }
 
-func (f *fleet) followObject(id snapshot.ID, placements []placement, placed map[snapshot.ID][]placement) {
+func (f *fleet) followObject(id snapshot.ID, placements []placement, placed *lists.Groups[snapshot.ID, placement]) {
 	by, deleted := f.deleter(placements)
 	decision := by.policy
 	for _, container := range placements[0].containers() {
-		if outer, goes := f.deleter(placed[container]); goes && !deleted {
+		if outer, goes := f.deleter(placed.Of(container)); goes && !deleted {
 			by, deleted, decision = outer, true, destroys("it goes with "+container.String()+", of ManifestWork "+outer.work.Name)
 		}
 	}
@@ -102,13 +103,13 @@ func (f *fleet) followObject(id snapshot.ID, placements []placement, placed map[
 	}
 	cause := by.manifest.id()
 	if id.GroupKind == snapshot.CRDKind {
-		f.shared.add(cause, harm{by: by})
+		f.shared.Add(cause, harm{by: by})
 	}
 	for _, p := range placements {
 		if !f.atStake(p.work) {
-			f.shared.add(cause, harm{by: by, victim: &p})
+			f.shared.Add(cause, harm{by: by, victim: &p})
 		} else if !p.destroys {
-			f.idle.add(idleSetting{
+			f.idle.Add(idleSetting{
 				fmt.Sprintf("Orphaning %s has no effect: ManifestWork %s deletes %s.", id, by.work.Name, cause),
 				fmt.Sprintf("Orphan %s in that work as well.", cause),
 			}, p.work)
@@ -167,27 +168,27 @@ func (f *fleet) checkDeleteOption(work *Object, spec *workSpec, placements []pla
 	const selective = "SelectivelyOrphan"
 	switch {
 	case chosen == selective && len(rules) == 0:
-		f.idle.add(idleSetting{"SelectivelyOrphan without orphaning rules spares nothing.", "Add a rule for each object, or use propagationPolicy: Orphan."}, work)
+		f.idle.Add(idleSetting{"SelectivelyOrphan without orphaning rules spares nothing.", "Add a rule for each object, or use propagationPolicy: Orphan."}, work)
 	case chosen == selective:
 		for _, rule := range rules {
 			if !slices.ContainsFunc(placements, func(p placement) bool { return p.name == rule }) {
-				f.idle.add(idleSetting{
+				f.idle.Add(idleSetting{
 					fmt.Sprintf("The orphaning rule for %s matches nothing in its work.", rule),
 					"A rule must have the exact group, plural, namespace and name. There are no wildcards.",
 				}, work)
 			}
 		}
 	case chosen != "Orphan" && len(rules) > 0:
-		f.idle.add(idleSetting{"Orphaning rules spare nothing under propagationPolicy: Foreground.", "Set propagationPolicy: SelectivelyOrphan."}, work)
+		f.idle.Add(idleSetting{"Orphaning rules spare nothing under propagationPolicy: Foreground.", "Set propagationPolicy: SelectivelyOrphan."}, work)
 	}
-	for _, p := range filter(placements, func(p placement) bool { return p.destroys }) {
+	for _, p := range lists.Filter(placements, func(p placement) bool { return p.destroys }) {
 		if marks := p.manifest.Metadata.Annotations; marks.Orphan {
-			f.idle.add(idleSetting{
+			f.idle.Add(idleSetting{
 				fmt.Sprintf("deletion-orphan on %s has no effect: only an add-on's manager turns it into an orphaning rule, and this work has none for it.", p.manifest.id()),
 				"Add an orphaning rule to the work's deleteOption.",
 			}, work)
 		} else if bool(marks.PreDelete) && !p.manifest.isHook() {
-			f.idle.add(misusedPreDelete(p.manifest.id()), work)
+			f.idle.Add(misusedPreDelete(p.manifest.id()), work)
 		}
 	}
 }

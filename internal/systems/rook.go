@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -43,7 +44,7 @@ func rook() System {
 		Wishes: snapshot.Wishes{Fields: []snapshot.FieldWish{keep[cephResource](holdsData)}},
 		Teach:  teachRook,
 		Assess: func(a *Assessment) {
-			for _, o := range filter(a.Graph.Select("rook", holdsData), a.atStake) {
+			for _, o := range lists.Filter(a.Graph.Select("rook", holdsData), a.atStake) {
 				a.followCeph(o)
 			}
 		},
@@ -76,7 +77,7 @@ func teachRook(g *links.Graph) {
 // cephVolumes goes by the handle, in which Ceph's drivers write the cluster's namespace after its length.
 func cephVolumes(g *links.Graph, namespace string) []*Object {
 	mark := fmt.Sprintf("-%04x-%s-", len(namespace), namespace)
-	return filter(g.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
+	return lists.Filter(g.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
 		details := volume.Spec().Volume
 		return details != nil && strings.HasSuffix(details.Driver, ".csi.ceph.com") && strings.Contains(details.Handle, mark)
 	})
