@@ -128,7 +128,7 @@ func readFile(t *testing.T, path string) string {
 	return string(text)
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -151,7 +151,7 @@ func (w *world) hook(document *object, script *snapshot.Script, policies ...stri
 }
 
 // request reads flags of the form "purge erase-data keep=data move-to=new".
-func request(t *testing.T, key snapshot.ReleaseKey, flags string) plan.Request {
+func request(t testing.TB, key snapshot.ReleaseKey, flags string) plan.Request {
 	t.Helper()
 	r := plan.Request{Release: key, HelmVersion: "3.19", Context: "test", Timeout: time.Minute}
 	for flag := range strings.FieldsSeq(flags) {

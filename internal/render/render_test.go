@@ -157,17 +157,3 @@ func TestColourIsDecidedByOptionsAlone(t *testing.T) {
 		t.Errorf("colour moves the text:\n%s", diff)
 	}
 }
-
-func BenchmarkReport(b *testing.B) {
-	r := crowd(200000)
-	for _, format := range render.Formats() {
-		b.Run(string(format), func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				if err := render.Report(io.Discard, r, format, options()); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}

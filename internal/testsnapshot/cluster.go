@@ -33,8 +33,9 @@ func Installed() time.Time { return time.Date(2025, time.March, 1, 12, 0, 0, 0, 
 // Cluster is a snapshot in the making.
 type Cluster struct {
 	*snapshot.Snapshot
-	byName map[string]*snapshot.Object
-	served map[snapshot.GroupKind]bool
+	byName   map[string]*snapshot.Object
+	served   map[snapshot.GroupKind]bool
+	releases map[string]*snapshot.Release
 }
 
 // New is a cluster that holds the empty release "web".
@@ -44,7 +45,7 @@ func New() *Cluster {
 			FormatVersion: snapshot.FormatVersion, TakenAt: Installed().Add(24 * time.Hour),
 			Cluster: snapshot.Cluster{Context: "test", Version: "1.34.3"}, Scope: snapshot.Scope{Everything: true},
 		},
-		byName: map[string]*snapshot.Object{}, served: map[snapshot.GroupKind]bool{},
+		byName: map[string]*snapshot.Object{}, served: map[snapshot.GroupKind]bool{}, releases: map[string]*snapshot.Release{},
 	}
 	for _, gk := range namespacedKinds() {
 		c.serve(gk, true)

@@ -1,7 +1,6 @@
 package testsnapshot
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/audit/audit/internal/snapshot"
@@ -9,15 +8,15 @@ import (
 
 // Release makes a deployed release with one record, or returns the one of that name.
 func (c *Cluster) Release(name string) *snapshot.Release {
-	if i := slices.IndexFunc(c.Releases, func(r *snapshot.Release) bool { return r.Name == name }); i >= 0 {
-		return c.Releases[i]
+	if r := c.releases[name]; r != nil {
+		return r
 	}
 	record := c.Add("Secret apps/sh.helm.release.v1."+name+".v1").Label("owner", "helm").Label("name", name).Label("version", "1")
 	r := &snapshot.Release{
 		ReleaseKey: Key(name), InstalledIn: "apps", Store: snapshot.SecretStore, Revision: 1, Status: "deployed",
 		ChartName: name, ChartVersion: "1.0.0", FirstDeployed: Installed(), Records: []snapshot.ID{record.ID},
 	}
-	c.Releases = append(c.Releases, r)
+	c.releases[name], c.Releases = r, append(c.Releases, r)
 	return r
 }
 

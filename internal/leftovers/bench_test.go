@@ -1,0 +1,73 @@
+package leftovers_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/audit/audit/internal/leftovers"
+	"github.com/audit/audit/internal/snapshot"
+	"github.com/audit/audit/internal/testsnapshot"
+)
+
+// BenchmarkFind has two sizes of each cluster, so that anything quadratic shows as a ratio far above 10.
+func BenchmarkFind(b *testing.B) {
+	marked := func(c *cluster, i int) { c.Add(fmt.Sprint("ConfigMap apps/left-", i)).Marked(fmt.Sprint("old-", i)) }
+	hook := func(c *cluster, name string, i int) testsnapshot.Object {
+		return c.HookMade(fmt.Sprint(name, i), snapshot.PreDelete).Label(instance, fmt.Sprint("old-", i))
+	}
+	for _, shape := range []struct {
+		name string
+		// each adds at least one leftover.
+		each func(c *cluster, i int)
+	}{
+		{"releases", func(c *cluster, i int) {
+			hook(c, "ClusterRole hook-", i)
+			c.Add(fmt.Sprint("ConfigMap apps/live-", i)).In(fmt.Sprint("live-", i))
+		}},
+		{"undecoded releases", func(c *cluster, i int) {
+			marked(c, i)
+			hook(c, "Job apps/hook-", i)
+			c.Release(fmt.Sprint("live-", i))
+			c.Releases = c.Releases[:1]
+		}},
+		{"bindings", func(c *cluster, i int) {
+			hook(c, "ClusterRoleBinding hook-", i).Set().Binding = &snapshot.Binding{
+				RoleKind: "ClusterRole", RoleName: hook(c, "ClusterRole hook-", i).Name,
+				Subjects: []snapshot.Subject{{Kind: "ServiceAccount", Namespace: "apps", Name: "hook"}},
+			}
+		}},
+		{"dead calls", func(c *cluster, i int) {
+			marked(c, i)
+			c.Add(fmt.Sprint("ValidatingWebhookConfiguration guard-", i)).Intercepts("CREATE", "pods", "Service apps/guard")
+		}},
+		{"hangs and claims", func(c *cluster, i int) {
+			c.Add(fmt.Sprintf("Broker team-%d/b-%d", i/100, i)).Finalized(testsnapshot.Finalizer, "operator").TerminatingFor(time.Hour)
+			c.Claim(fmt.Sprint("apps/data-db-", i), snapshot.ReclaimRetain)
+		}},
+		{"gaps", func(c *cluster, i int) {
+			marked(c, i)
+			c.Claim(fmt.Sprint("apps/data-db-", i), snapshot.ReclaimRetain)
+			if i%10 == 0 {
+				c.Gaps = append(c.Gaps, snapshot.Gap{GroupKind: snapshot.SecretKind, Namespace: fmt.Sprint("closed-", i), Reason: snapshot.GapForbidden})
+			}
+		}},
+	} {
+		for _, n := range []int{1_000, 10_000} {
+			b.Run(fmt.Sprint(shape.name, "/", n), func(b *testing.B) {
+				c := testsnapshot.New()
+				for i := range n {
+					shape.each(c, i)
+				}
+				slices.SortFunc(c.Objects, func(a, b *snapshot.Object) int { return a.Compare(b.ID) })
+				b.ReportAllocs()
+				for b.Loop() {
+					if r, err := leftovers.Find(c.Snapshot, leftovers.Request{}); err != nil || len(r.Objects) < n {
+						b.Fatalf("want %d leftovers: %v", n, err)
+					}
+				}
+			})
+		}
+	}
+}
