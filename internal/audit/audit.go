@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/remains"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/rules"
@@ -33,17 +34,20 @@ type Request struct {
 
 // Auditor answers any number of questions about one snapshot, one at a time.
 type Auditor struct {
-	graph   *links.Graph
-	systems []systems.System
+	graph     *links.Graph
+	systems   []systems.System
+	simulator *simulate.Simulator
+	releases  *lists.Groups[snapshot.ReleaseKey, *snapshot.Release]
 }
 
 // New indexes a snapshot.
 func New(s *snapshot.Snapshot, noSystems bool) *Auditor {
-	a := &Auditor{graph: links.New(s)}
+	a := &Auditor{graph: links.New(s), releases: lists.GroupBy(s.Releases, func(r *snapshot.Release) snapshot.ReleaseKey { return r.ReleaseKey })}
 	if !noSystems {
 		a.systems = systems.All()
 	}
 	systems.Teach(a.systems, a.graph)
+	a.simulator = simulate.New(a.graph)
 	return a
 }
 
@@ -70,7 +74,7 @@ func (a *Auditor) Examine(request Request) (*report.Report, *rules.Pass, error) 
 	}
 
 	g := a.graph
-	fates := simulate.Run(g, scenario)
+	fates := a.simulator.Run(scenario)
 	left := remains.Find(g, fates, releases)
 	pass := rules.NewPass(rules.Pass{
 		Graph: g, Fates: fates, Remains: left, Releases: releases, Targets: scenario.Delete, Options: scenario.Options,
@@ -79,7 +83,7 @@ func (a *Auditor) Examine(request Request) (*report.Report, *rules.Pass, error) 
 	})
 	r := assemble(pass, rules.Check(pass))
 	r.Command = cmp.Or(request.Command, report.CommandUninstall)
-	r.Notes = append(r.Notes, betterOrder(g, scenario, fates)...)
+	r.Notes = append(r.Notes, betterOrder(a.simulator, scenario, fates)...)
 	return r, pass, nil
 }
 
@@ -92,16 +96,16 @@ func (a *Auditor) scenario(request Request) (simulate.Scenario, error) {
 		return scenario, err
 	}
 	scenario.Delete, scenario.Before, scenario.After = rounds[0], rounds[1:1+len(request.Before)], rounds[1+len(request.Before):]
-	releases := a.graph.Snapshot.Releases
-	for n, key := range request.Releases {
-		i := slices.IndexFunc(releases, func(r *snapshot.Release) bool { return r.ReleaseKey == key })
+	named, spare := lists.Set[snapshot.ReleaseKey]{}, lists.SetOf(request.Spare)
+	for _, key := range request.Releases {
+		found := a.releases.Of(key)
 		switch {
-		case i < 0:
+		case len(found) == 0:
 			return scenario, fmt.Errorf("release %s is not in the snapshot", key)
-		case slices.Contains(request.Releases[:n], key):
+		case !named.Add(key):
 			return scenario, fmt.Errorf("release %s is named twice", key)
 		}
-		scenario.Uninstall = append(scenario.Uninstall, upgraded(a.sparing(releases[i], request.Spare)))
+		scenario.Uninstall = append(scenario.Uninstall, upgraded(a.sparing(found[0], spare)))
 	}
 	return scenario, nil
 }
@@ -121,7 +125,7 @@ func (a *Auditor) find(rounds [][]snapshot.ID) ([][]*snapshot.Object, error) {
 }
 
 // sparing is the release with those documents of its manifest marked keep.
-func (a *Auditor) sparing(r *snapshot.Release, spare []snapshot.ID) *snapshot.Release {
+func (a *Auditor) sparing(r *snapshot.Release, spare lists.Set[snapshot.ID]) *snapshot.Release {
 	if len(spare) == 0 {
 		return r
 	}
@@ -129,7 +133,7 @@ func (a *Auditor) sparing(r *snapshot.Release, spare []snapshot.ID) *snapshot.Re
 	edited.Manifest = slices.Clone(r.Manifest)
 	for i := range edited.Manifest {
 		document := &edited.Manifest[i]
-		document.Kept = document.Kept || slices.Contains(spare, a.graph.Locate(document.Object, r.Namespace))
+		document.Kept = document.Kept || spare.Has(a.graph.Locate(document.Object, r.Namespace))
 	}
 	return &edited
 }

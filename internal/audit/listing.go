@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/rules"
@@ -15,7 +16,8 @@ import (
 // listing gathers the report's objects, so that every UID in the report is that of one of them.
 type listing struct {
 	*rules.Pass
-	listed map[*snapshot.Object]bool
+	listed      map[*snapshot.Object]bool
+	controllers lists.Memo[*links.Servers, []string]
 }
 
 func newListing(p *rules.Pass) *listing {
@@ -86,9 +88,11 @@ func (l *listing) describeFate(entry *report.Object, o *snapshot.Object) {
 		entry.Fate, entry.Likely, entry.Doubt = report.Uncertain, v.Fate, v.Doubt
 	}
 	for _, hold := range v.Holds {
-		entry.HeldBy = append(entry.HeldBy, report.Hold{
-			Finalizer: hold.Finalizer, Why: hold.Why, Controllers: phrase.Each(hold.Controllers), Behind: l.refer(hold.Behind...),
-		})
+		described := report.Hold{Finalizer: hold.Finalizer, Why: hold.Why, Behind: l.refer(hold.Behind...)}
+		if hold.Servers != nil {
+			described.Controllers = l.controllers.Get(hold.Servers, nameControllers)
+		}
+		entry.HeldBy = append(entry.HeldBy, described)
 	}
 	switch remain, remains := l.Remains.Objects[o]; {
 	case remains && v.Fate == report.Kept:
@@ -103,21 +107,11 @@ func (l *listing) describeFate(entry *report.Object, o *snapshot.Object) {
 
 func (l *listing) describeOrigin(entry *report.Object, o *snapshot.Object) {
 	release, origin := l.Origin(o)
-	if release = cmp.Or(release, l.Remains.Objects[o].Release, l.owner(o)); release != nil {
+	if release = cmp.Or(release, l.Remains.Objects[o].Release, l.Owner(o)); release != nil {
 		entry.Release = release.String()
 	}
 	entry.InManifest = origin.Reason == report.ReasonManifest || l.Fates.Of(o).Reason == report.ReasonManifest || l.Fates.Skipped[o] != nil
 	entry.Source = l.source(o)
-}
-
-// owner is the release whose own an object is.
-func (l *listing) owner(o *snapshot.Object) *snapshot.Release {
-	for _, r := range l.Releases {
-		if l.Graph.BelongingsOf(r).Own[o] {
-			return r
-		}
-	}
-	return nil
 }
 
 // source is the template that describes an object, or deletes it.
@@ -140,6 +134,10 @@ func (l *listing) rootSource(o *snapshot.Object) string {
 		}
 	}
 	return ""
+}
+
+func nameControllers(servers *links.Servers) []string {
+	return phrase.Each(servers.Controllers[:min(len(servers.Controllers), report.MostNamed)])
 }
 
 func uidOf(o *snapshot.Object) string {

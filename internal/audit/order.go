@@ -3,15 +3,17 @@ package audit
 import (
 	"slices"
 
-	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
 )
 
+// mostOrdered bounds the releases for which an order is sought, as the search plays each pair at each place.
+const mostOrdered = 12
+
 // betterOrder is a note that names an order of the releases in which nothing hangs or fails, if theirs is not one.
-func betterOrder(g *links.Graph, scenario simulate.Scenario, fates *simulate.Fates) []string {
-	if len(scenario.Uninstall) < 2 || trouble(fates) == 0 {
+func betterOrder(simulator *simulate.Simulator, scenario simulate.Scenario, fates *simulate.Fates) []string {
+	if n := len(scenario.Uninstall); n < 2 || n > mostOrdered || trouble(fates) == 0 {
 		return nil
 	}
 	// Without --wait, even the right order is a race.
@@ -22,7 +24,7 @@ func betterOrder(g *links.Graph, scenario simulate.Scenario, fates *simulate.Fat
 	for len(rest) > 0 {
 		i := slices.IndexFunc(rest, func(u simulate.Uninstall) bool {
 			others := slices.DeleteFunc(slices.Clone(rest), func(other simulate.Uninstall) bool { return other.Release == u.Release })
-			return goesFirst(g, scenario, placed, u, others)
+			return goesFirst(simulator, scenario, placed, u, others)
 		})
 		if i < 0 {
 			return nil
@@ -49,10 +51,10 @@ func betterOrder(g *links.Graph, scenario simulate.Scenario, fates *simulate.Fat
 
 // goesFirst reports whether next can follow those placed without trouble, for itself or for any one of the others
 // that would have none without it.
-func goesFirst(g *links.Graph, scenario simulate.Scenario, placed []simulate.Uninstall, next simulate.Uninstall, others []simulate.Uninstall) bool {
+func goesFirst(simulator *simulate.Simulator, scenario simulate.Scenario, placed []simulate.Uninstall, next simulate.Uninstall, others []simulate.Uninstall) bool {
 	clean := func(more ...simulate.Uninstall) bool {
 		scenario.Uninstall = slices.Concat(placed, more)
-		return trouble(simulate.Run(g, scenario)) == 0
+		return trouble(simulator.Run(scenario)) == 0
 	}
 	return clean(next) && !slices.ContainsFunc(others, func(other simulate.Uninstall) bool { return !clean(next, other) && clean(other) })
 }

@@ -2,8 +2,8 @@ package audit
 
 import (
 	"regexp"
-	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -13,9 +13,9 @@ var recordName = regexp.MustCompile(`^sh\.helm\.release\.v1\.(.+)\.v\d+$`)
 // Unreadable gives an incomplete report for each release whose records could not be read, since to leave it out of
 // an overview would call it safe. An empty namespace stands for all.
 func Unreadable(s *snapshot.Snapshot, namespace string, options report.Options) []*report.Report {
-	var listed []snapshot.ReleaseKey
+	listed := lists.Set[snapshot.ReleaseKey]{}
 	for _, r := range s.Releases {
-		listed = append(listed, r.ReleaseKey)
+		listed.Add(r.ReleaseKey)
 	}
 	var reports []*report.Report
 	for _, gap := range s.Gaps {
@@ -23,8 +23,8 @@ func Unreadable(s *snapshot.Snapshot, namespace string, options report.Options) 
 		if match == nil || namespace != "" && gap.Namespace != namespace {
 			continue
 		}
-		if key := (snapshot.ReleaseKey{Namespace: gap.Namespace, Name: match[1]}); !slices.Contains(listed, key) {
-			listed, reports = append(listed, key), append(reports, unreadable(key, gap, report.Cluster(s.Cluster), options))
+		if key := (snapshot.ReleaseKey{Namespace: gap.Namespace, Name: match[1]}); listed.Add(key) {
+			reports = append(reports, unreadable(key, gap, report.Cluster(s.Cluster), options))
 		}
 	}
 	return reports

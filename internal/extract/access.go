@@ -1,8 +1,6 @@
 package extract
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -41,10 +39,7 @@ func selector(s *metav1.LabelSelector) snapshot.Selector {
 	if s == nil {
 		return nil
 	}
-	var kept snapshot.Selector
-	for _, key := range slices.Sorted(maps.Keys(s.MatchLabels)) {
-		kept = append(kept, snapshot.Requirement{Key: key, Operator: "In", Values: []string{s.MatchLabels[key]}})
-	}
+	kept := snapshot.MatchLabels(s.MatchLabels)
 	for _, e := range s.MatchExpressions {
 		kept = append(kept, snapshot.Requirement{Key: e.Key, Operator: string(e.Operator), Values: e.Values})
 	}

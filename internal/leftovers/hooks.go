@@ -45,7 +45,7 @@ func (f *finder) findHooks() {
 
 func (f *finder) addHook(o *object, namespace string) bool {
 	key := snapshot.ReleaseKey{Namespace: namespace, Name: instanceOf(o)}
-	evidence := graded(report.Likely, "made by a Helm hook, and labelled for release %s, which is gone", key.Name)
+	evidence := report.Likely.By("made by a Helm hook, and labelled for release %s, which is gone", key.Name)
 	if key.Name == "" {
 		evidence.Text = "made by a Helm hook that no installed release has"
 	}

@@ -79,10 +79,6 @@ func (f *finder) follow(o, by *object, reason report.Reason, text string) bool {
 	return f.add(o, leftover{reason: reason, evidence: report.Evidence{Grade: above.evidence.Grade, Text: text}, release: above.release, by: by})
 }
 
-func graded(grade report.Grade, format string, args ...any) report.Evidence {
-	return report.Evidence{Grade: grade, Text: fmt.Sprintf(format, args...)}
-}
-
 func (f *finder) findMarked() {
 	for _, o := range f.g.Objects() {
 		// Controllers copy annotations to what they own.
@@ -90,7 +86,7 @@ func (f *finder) findMarked() {
 		if !marked || len(o.Owners) > 0 || !f.gone(key) {
 			continue
 		}
-		l := leftover{reason: report.ReasonDropped, release: key, evidence: graded(f.certainty(), "marked for the gone release %s", key)}
+		l := leftover{reason: report.ReasonDropped, release: key, evidence: f.certainty().By("marked for the gone release %s", key)}
 		if _, kept := o.Annotations[snapshot.ResourcePolicyAnnotation]; kept {
 			l.reason, l.evidence.Text = report.ReasonKeepPolicy, "kept by annotation from release "+key.String()
 		}
@@ -102,7 +98,7 @@ func (f *finder) findMarked() {
 func (f *finder) findHistory() {
 	for _, o := range f.records {
 		if key, _ := o.RecordOf(); !f.living[key] {
-			f.add(o, leftover{reason: report.ReasonRecord, release: key, evidence: graded(report.Proven, "kept history of release %s", key)})
+			f.add(o, leftover{reason: report.ReasonRecord, release: key, evidence: report.Proven.By("kept history of release %s", key)})
 		}
 	}
 	for _, r := range f.g.Snapshot.Releases {
@@ -132,7 +128,7 @@ func (f *finder) findDeadCallbacks() {
 		}
 		f.add(c.From, leftover{
 			reason: report.ReasonRuntime, release: snapshot.ReleaseKey{Namespace: c.Service.Namespace},
-			evidence: graded(report.Proven, "calls Service %s, which does not exist", c.Service.Path()),
+			evidence: report.Proven.By("calls Service %s, which does not exist", c.Service.Path()),
 		})
 		if _, listed := f.found[c.From]; listed {
 			f.dead = append(f.dead, c)

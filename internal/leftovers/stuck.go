@@ -10,9 +10,7 @@ import (
 
 // findStuck finds what is terminating with a finalizer that no running workload serves.
 func (f *finder) findStuck() {
-	if slices.ContainsFunc(f.g.Snapshot.Gaps, func(gap snapshot.Gap) bool {
-		return gap.Group == snapshot.RoleKind.Group || gap.Group == snapshot.DeploymentKind.Group
-	}) {
+	if f.g.HasGapIn(snapshot.RoleKind.Group) || f.g.HasGapIn(snapshot.DeploymentKind.Group) {
 		return // Its controller may be among what could not be read.
 	}
 	for _, o := range f.g.Objects() {
@@ -34,7 +32,7 @@ func (f *finder) findStuck() {
 		}
 		f.add(o, leftover{
 			reason: report.ReasonAlreadyTerminated, release: snapshot.ReleaseKey{Namespace: o.Namespace},
-			evidence: graded(report.Likely, "terminating, and no running workload serves its finalizer"),
+			evidence: report.Likely.By("terminating, and no running workload serves its finalizer"),
 		})
 	}
 }
@@ -44,8 +42,5 @@ func (f *finder) unserved(o *object, finalizer string) bool {
 		return false
 	}
 	servers := f.g.ServersOf(o, finalizer)
-	return !servers.Outside && !slices.ContainsFunc(servers.Controllers, func(c links.Controller) bool {
-		details := c.Workload.Spec().Workload
-		return details == nil || details.Replicas > 0
-	})
+	return !servers.Outside && !slices.ContainsFunc(servers.Controllers, func(c links.Controller) bool { return !links.ScaledToZero(c.Workload) })
 }

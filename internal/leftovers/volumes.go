@@ -29,7 +29,7 @@ func (f *finder) findClaims() {
 			continue
 		}
 		key := snapshot.ReleaseKey{Namespace: claim.Namespace, Name: instanceOf(claim)}
-		evidence := graded(report.Likely, "from a StatefulSet that is gone; labelled for release %s", key.Name)
+		evidence := report.Likely.By("from a StatefulSet that is gone; labelled for release %s", key.Name)
 		if key.Name == "" {
 			evidence.Text = "from a StatefulSet that is gone; no label names its release"
 		}
@@ -54,7 +54,7 @@ func (f *finder) findVolumes() {
 		} else if details != nil && details.Claim != nil && (details.Phase == "Released" || details.Phase == "Failed") {
 			f.add(volume, leftover{
 				reason: report.ReasonVolume, release: snapshot.ReleaseKey{Namespace: details.Claim.Namespace},
-				evidence: graded(report.Likely, "released by claim %s, which is gone", details.Claim.Path()),
+				evidence: report.Likely.By("released by claim %s, which is gone", details.Claim.Path()),
 			})
 		}
 	}

@@ -1,9 +1,11 @@
 package links
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -28,6 +30,8 @@ func (gr Grant) Reaches(namespace string) bool {
 	return gr.Binding.Namespace == "" || gr.Binding.Namespace == namespace
 }
 
+func (gr Grant) namespace() string { return gr.Binding.Namespace }
+
 // On is the grant's strongest right to use one of the verbs on a resource. A rule that lists names counts only
 // for one of those.
 func (gr Grant) On(group, resource, name string, verbs ...string) Right {
@@ -45,80 +49,106 @@ func (gr Grant) On(group, resource, name string, verbs ...string) Right {
 	return best
 }
 
-// accessIndex holds the grants by subject: "ServiceAccount ns/name" is stored as its user name.
-type accessIndex struct {
-	bySubject map[string][]Grant
-	byAccount map[snapshot.ID][]Grant
+// indexBindings holds the bindings by the user or group name of each subject.
+func (g *Graph) indexBindings() *lists.Groups[string, *Object] {
+	return bySubject(slices.Concat(g.OfKind(snapshot.ClusterRoleBindingKind), g.OfKind(snapshot.RoleBindingKind)))
 }
 
-// Grants lists what a ServiceAccount may do, leaving out what every authenticated user may. Callers share the list.
-func (g *Graph) Grants(account snapshot.ID) []Grant {
-	if g.access == nil {
-		bindings := slices.Concat(g.OfKind(snapshot.ClusterRoleBindingKind), g.OfKind(snapshot.RoleBindingKind))
-		g.access = indexAccess(bindings, g.Find)
-	}
-	return g.access.of(account)
-}
-
-// GrantsWith is Grants as it will be once those objects have been created too.
-func (g *Graph) GrantsWith(account snapshot.ID, created []*Object) []Grant {
-	find := func(id snapshot.ID) *Object {
-		if i := slices.IndexFunc(created, func(o *Object) bool { return o.ID == id }); i >= 0 {
-			return created[i]
-		}
-		return g.Find(id)
-	}
-	bindings := slices.Concat(g.OfKind(snapshot.ClusterRoleBindingKind), g.OfKind(snapshot.RoleBindingKind))
-	bindings = slices.DeleteFunc(bindings, func(o *Object) bool { return find(o.ID) != o })
-	return indexAccess(append(bindings, created...), find).of(account)
-}
-
-func indexAccess(objects []*Object, find func(snapshot.ID) *Object) *accessIndex {
-	index := &accessIndex{bySubject: map[string][]Grant{}, byAccount: map[snapshot.ID][]Grant{}}
+func bySubject(objects []*Object) *lists.Groups[string, *Object] {
+	bindings := &lists.Groups[string, *Object]{}
 	for _, o := range objects {
-		binding := o.Spec().Binding
-		if binding == nil {
+		if o.Spec().Binding == nil {
 			continue
 		}
-		roleID := roleOf(o.ID, binding)
-		role := find(roleID).Spec().Role
-		if role == nil {
-			continue
-		}
-		for _, subject := range binding.Subjects {
+		for _, subject := range o.Spec().Binding.Subjects {
 			name := subject.Name
 			if account, isAccount := AccountOf(o, subject); isAccount {
 				name = userName(account)
 			}
-			index.bySubject[name] = append(index.bySubject[name], Grant{Binding: o.ID, Role: roleID, Rules: role.Rules})
+			bindings.Add(name, o)
 		}
 	}
-	return index
+	return bindings
 }
 
-func (index *accessIndex) of(account snapshot.ID) []Grant {
-	grants, known := index.byAccount[account]
-	if !known {
-		grants = slices.Clip(slices.Concat(index.bySubject[userName(account)],
-			index.bySubject["system:serviceaccounts:"+account.Namespace], index.bySubject["system:serviceaccounts"]))
-		index.byAccount[account] = grants
+type accountGrants struct {
+	all         []Grant
+	byNamespace *lists.Groups[string, Grant]
+}
+
+// Grants lists what a ServiceAccount may do, leaving out what every authenticated user may. Callers share the list.
+func (g *Graph) Grants(account snapshot.ID) []Grant { return g.grantsOf(account).all }
+
+func (g *Graph) grantsOf(account snapshot.ID) *accountGrants {
+	return g.grants.Get(account, func(account snapshot.ID) *accountGrants {
+		all := slices.Clip(g.GrantsWith(account, nil))
+		return &accountGrants{all: all, byNamespace: lists.GroupBy(all, Grant.namespace)}
+	})
+}
+
+// GrantsWith is Grants as it will be once those objects have been created too.
+func (g *Graph) GrantsWith(account snapshot.ID, created []*Object) []Grant {
+	createdAs := func(id snapshot.ID) *Object {
+		if i := slices.IndexFunc(created, func(o *Object) bool { return o.ID == id }); i >= 0 {
+			return created[i]
+		}
+		return nil
+	}
+	var grants []Grant
+	added := bySubject(created)
+	for _, subject := range []string{userName(account), "system:serviceaccounts:" + account.Namespace, "system:serviceaccounts"} {
+		standing := lists.Filter(g.bindings().Of(subject), func(o *Object) bool { return createdAs(o.ID) == nil })
+		for _, binding := range append(standing, added.Of(subject)...) {
+			id := roleOf(binding.ID, binding.Spec().Binding)
+			if role := cmp.Or(createdAs(id), g.Find(id)).Spec().Role; role != nil {
+				grants = append(grants, Grant{Binding: binding.ID, Role: id, Rules: role.Rules})
+			}
+		}
 	}
 	return grants
+}
+
+// Grantees lists the serving workloads to whose accounts a binding gives any right by name.
+func (g *Graph) Grantees(binding *Object) []*Object {
+	details := binding.Spec().Binding
+	if details == nil {
+		return nil
+	}
+	if role := g.Find(roleOf(binding.ID, details)).Spec().Role; role == nil || len(role.Rules) == 0 {
+		return nil
+	}
+	var grantees []*Object
+	for _, subject := range details.Subjects {
+		if account, isAccount := AccountOf(binding, subject); isAccount {
+			grantees = append(grantees, lists.Filter(g.workloads().byAccount.Of(account), g.Serving)...)
+		}
+	}
+	return grantees
 }
 
 // controlPlaneWrites reports whether RBAC names a kind for a "system:" user to change. That is how a managed control
 // plane's own controllers, which are no workloads, get their rights.
 func (g *Graph) controlPlaneWrites(gk snapshot.GroupKind) bool {
-	return slices.ContainsFunc(g.OfKind(snapshot.ClusterRoleBindingKind), func(o *Object) bool {
+	return slices.ContainsFunc(g.workloads().systemGrants, func(grant Grant) bool {
+		return grant.On(gk.Group, g.types[gk].Resource, "", "update", "patch") == ExplicitRight
+	})
+}
+
+// systemGrants lists what "system:" users other than ServiceAccounts may do cluster-wide.
+func (g *Graph) systemGrants() []Grant {
+	var grants []Grant
+	for _, o := range g.OfKind(snapshot.ClusterRoleBindingKind) {
 		binding := o.Spec().Binding
 		if binding == nil || !slices.ContainsFunc(binding.Subjects, func(subject snapshot.Subject) bool {
 			return subject.Kind == "User" && strings.HasPrefix(subject.Name, "system:") && !strings.HasPrefix(subject.Name, accountUserPrefix)
 		}) {
-			return false
+			continue
 		}
-		role := g.Find(roleOf(o.ID, binding)).Spec().Role
-		return role != nil && Grant{Rules: role.Rules}.On(gk.Group, g.types[gk].Resource, "", "update", "patch") == ExplicitRight
-	})
+		if role := g.Find(roleOf(o.ID, binding)).Spec().Role; role != nil {
+			grants = append(grants, Grant{Rules: role.Rules})
+		}
+	}
+	return grants
 }
 
 const accountUserPrefix = "system:serviceaccount:"
@@ -159,8 +189,8 @@ func Account(workload *Object) snapshot.ID {
 // RightOf is a workload's strongest right to use one of the verbs on an object.
 func (g *Graph) RightOf(workload *Object, id snapshot.ID, verbs ...string) Right {
 	best := NoRight
-	for _, grant := range g.Grants(Account(workload)) {
-		if grant.Reaches(id.Namespace) {
+	for _, namespace := range slices.Compact([]string{"", id.Namespace}) {
+		for _, grant := range g.grantsOf(Account(workload)).byNamespace.Of(namespace) {
 			best = max(best, grant.On(id.Group, g.types[id.GroupKind].Resource, id.Name, verbs...))
 		}
 	}

@@ -1,11 +1,9 @@
 package links
 
 import (
-	"fmt"
-	"slices"
 	"strings"
-	"time"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -32,17 +30,17 @@ type Belongings struct {
 
 // BelongingsOf ties live objects to a release.
 func (g *Graph) BelongingsOf(r *snapshot.Release) *Belongings {
-	if b := g.belongings[r]; b != nil {
-		return b
-	}
+	return g.belongings.Get(r, g.findBelongings)
+}
+
+func (g *Graph) findBelongings(r *snapshot.Release) *Belongings {
 	b := &Belongings{Release: r, Origins: map[*Object]Origin{}, Own: map[*Object]bool{}}
-	g.belongings[r] = b
 	g.addRecords(b)
 	g.addManifest(b)
 	g.addHooks(b)
 	for _, o := range g.Descendants(SortedKeys(b.Origins)...) {
 		b.Own[o] = true
-		if o.Spec().Pod != nil && g.WorkloadAbove(o) == nil {
+		if g.topmost(o) {
 			b.Workloads = append(b.Workloads, o)
 		}
 	}
@@ -60,20 +58,12 @@ func (b *Belongings) add(o *Object, origin Origin) {
 	}
 }
 
-func proven(format string, args ...any) report.Evidence {
-	return report.Evidence{Grade: report.Proven, Text: fmt.Sprintf(format, args...)}
-}
-
-func likely(format string, args ...any) report.Evidence {
-	return report.Evidence{Grade: report.Likely, Text: fmt.Sprintf(format, args...)}
-}
-
 func (g *Graph) addRecords(b *Belongings) {
 	for _, id := range b.Release.Records {
-		b.add(g.Find(id), Origin{Reason: report.ReasonRecord, Evidence: proven("a record of the release's history")})
+		b.add(g.Find(id), Origin{Reason: report.ReasonRecord, Evidence: report.Proven.By("a record of the release's history")})
 	}
 	for _, id := range b.Release.BrokenRecords {
-		b.add(g.Find(id), Origin{Reason: report.ReasonDropped, Evidence: proven("a record that Helm cannot decode, and so skips")})
+		b.add(g.Find(id), Origin{Reason: report.ReasonDropped, Evidence: report.Proven.By("a record that Helm cannot decode, and so skips")})
 	}
 }
 
@@ -86,7 +76,7 @@ func (g *Graph) addManifest(b *Belongings) {
 		if o == nil || Stranger(o, r) != "" || r.Status == "uninstalled" && !markedFor(o, r) {
 			continue
 		}
-		b.add(o, Origin{Reason: report.ReasonManifest, Evidence: proven("in the release's manifest"), Document: document})
+		b.add(o, Origin{Reason: report.ReasonManifest, Evidence: report.Proven.By("in the release's manifest"), Document: document})
 	}
 }
 
@@ -130,7 +120,7 @@ func (g *Graph) addHooks(b *Belongings) {
 		id := g.Locate(hook.Object, r.InstalledIn)
 		if hook.GenerateName == "" {
 			if o := g.Find(id); o != nil && HookStranger(o, r) == "" {
-				origin.Evidence = proven("made by a %s hook", events)
+				origin.Evidence = report.Proven.By("made by a %s hook", events)
 				b.add(o, origin)
 			}
 			continue
@@ -139,60 +129,11 @@ func (g *Graph) addHooks(b *Belongings) {
 		for _, o := range g.WithPrefix(id) {
 			const generatedLength = 5
 			if len(o.Name) == len(id.Name)+generatedLength && HookStranger(o, r) == "" {
-				origin.Evidence = likely("named and annotated as the %s hook's objects are", events)
+				origin.Evidence = report.Likely.By("named and annotated as the %s hook's objects are", events)
 				b.add(o, origin)
 			}
 		}
 	}
-}
-
-// installWindow is how long before a release's first record Helm may have created its CRDs.
-const installWindow = 5 * time.Minute
-
-func (g *Graph) addCRDFolder(b *Belongings) {
-	r := b.Release
-	for i := range r.CRDFolder {
-		document := &r.CRDFolder[i]
-		o := g.Find(g.Locate(document.Object, r.InstalledIn))
-		if o == nil {
-			continue
-		}
-		if key, marked := o.MarkedFor(); marked && key != r.Marks() {
-			continue // Another release's templates hold it, so Helm skipped this copy.
-		}
-		evidence := proven("from the chart's crds/ folder")
-		if !g.Snapshot.Scope.Rendered && !g.madeAtInstall(o, r) {
-			evidence = likely("in the chart's crds/ folder, but not made by this install")
-		}
-		b.add(o, Origin{Reason: report.ReasonCRDFolder, Evidence: evidence, Document: document})
-	}
-}
-
-// madeAtInstall reports whether an object dates from just before the release, with no other install in between.
-func (g *Graph) madeAtInstall(o *Object, r *snapshot.Release) bool {
-	// Creation times are cut to the second, and the clock of Helm's machine may be a little off.
-	const slack = 3 * time.Second
-	if o.Created.Before(r.FirstDeployed.Add(-installWindow)) || o.Created.After(r.FirstDeployed.Add(slack)) {
-		return false
-	}
-	return !slices.ContainsFunc(g.firstRecords(), func(record *Object) bool {
-		key, _ := record.RecordOf()
-		// A record of the object's own second may well be the older of the two.
-		return key != r.ReleaseKey && record.Created.After(o.Created) && record.Created.Before(r.FirstDeployed.Truncate(time.Second))
-	})
-}
-
-// firstRecords lists the records of every release's first revision.
-func (g *Graph) firstRecords() []*Object {
-	if g.installs == nil {
-		g.installs = []*Object{}
-		for _, o := range slices.Concat(g.OfKind(snapshot.SecretKind), g.OfKind(snapshot.ConfigMapKind)) {
-			if _, isRecord := o.RecordOf(); isRecord && o.Labels["version"] == "1" {
-				g.installs = append(g.installs, o)
-			}
-		}
-	}
-	return g.installs
 }
 
 func (g *Graph) addDropped(b *Belongings) {
@@ -204,74 +145,30 @@ func (g *Graph) addDropped(b *Belongings) {
 		switch {
 		case o == nil:
 		case dropped.Hook && HookStranger(o, r) == "":
-			origin.Evidence = proven("made by a hook of revision %d", dropped.Revision)
+			origin.Evidence = report.Proven.By("made by a hook of revision %d", dropped.Revision)
 			b.add(o, origin)
 		case markedFor(o, r):
-			origin.Evidence = proven("dropped from the chart after revision %d", dropped.Revision)
+			origin.Evidence = report.Proven.By("dropped from the chart after revision %d", dropped.Revision)
 			b.add(o, origin)
 		}
 	}
 	// Controllers copy annotations to what they own, so the marks count only on an object without an owner.
 	for _, o := range g.MarkedFor(r.Marks()) {
 		if len(o.Owners) == 0 && !b.Own[o] {
-			b.add(o, Origin{Reason: report.ReasonDropped, Evidence: proven("marked as the release's, but not in its last manifest")})
+			b.add(o, Origin{Reason: report.ReasonDropped, Evidence: report.Proven.By("marked as the release's, but not in its last manifest")})
 		}
 	}
 }
 
 // MarkedFor lists the objects whose ownership annotations name a release.
-func (g *Graph) MarkedFor(key snapshot.ReleaseKey) []*Object {
-	if g.marked == nil {
-		g.marked = map[snapshot.ReleaseKey][]*Object{}
-		for _, o := range g.objects {
-			if key, marked := o.MarkedFor(); marked {
-				g.marked[key] = append(g.marked[key], o)
-			}
+func (g *Graph) MarkedFor(key snapshot.ReleaseKey) []*Object { return g.marked().Of(key) }
+
+func (g *Graph) indexMarked() *lists.Groups[snapshot.ReleaseKey, *Object] {
+	bearers := &lists.Groups[snapshot.ReleaseKey, *Object]{}
+	for _, o := range g.objects {
+		if key, marked := o.MarkedFor(); marked {
+			bearers.Add(key, o)
 		}
 	}
-	return g.marked[key]
-}
-
-// addSubchartCRDs finds the CRDs from subcharts' crds/ folders, of which Helm's record keeps no trace.
-func (g *Graph) addSubchartCRDs(b *Belongings) {
-	r := b.Release
-	if len(r.Subcharts) == 0 {
-		return
-	}
-	for _, crd := range g.OfKind(snapshot.CRDKind) {
-		if _, marked := crd.MarkedFor(); marked || !WrittenByHelm(crd) || !g.madeAtInstall(crd, r) {
-			continue
-		}
-		t, _ := g.Defines(crd)
-		sign := "made at this install"
-		switch {
-		case slices.ContainsFunc(r.Manifest, func(d snapshot.Document) bool { return rulesName(d.Object, t.Group) }):
-			sign = "named in its RBAC"
-		case g.operatedByOthers(crd, b):
-			continue
-		case slices.ContainsFunc(r.Manifest, func(d snapshot.Document) bool { return d.Object.Group == t.Group }):
-			sign = "used by its manifest"
-		case !crd.Created.Before(r.FirstDeployed.Truncate(time.Second).Add(-30*time.Second)) && !g.tiedInstall(crd, r):
-		default:
-			continue
-		}
-		b.add(crd, Origin{Reason: report.ReasonCRDFolder, Evidence: likely("from a subchart: %s", sign)})
-	}
-}
-
-// tiedInstall reports whether another release was installed so close in time that the CRD may as well be its.
-func (g *Graph) tiedInstall(crd *Object, r *snapshot.Release) bool {
-	return slices.ContainsFunc(g.firstRecords(), func(record *Object) bool {
-		key, _ := record.RecordOf()
-		return key != r.ReleaseKey && !record.Created.Before(crd.Created) && record.Created.Sub(r.FirstDeployed) < 5*time.Second
-	})
-}
-
-func rulesName(o *Object, group string) bool {
-	role := o.Spec().Role
-	return role != nil && slices.ContainsFunc(role.Rules, func(rule snapshot.Rule) bool { return slices.Contains(rule.Groups, group) })
-}
-
-func (g *Graph) operatedByOthers(crd *Object, b *Belongings) bool {
-	return slices.ContainsFunc(g.OperatorsOf(crd), func(c Controller) bool { return !b.Own[c.Workload] })
+	return bearers
 }

@@ -2,7 +2,6 @@ package links
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
@@ -27,6 +26,16 @@ type Servers struct {
 	Rivals bool
 	// Outside is true if a controller that cannot be seen is likely to exist, as part of a managed control plane.
 	Outside bool
+
+	workloads []*Object
+}
+
+// Workloads lists those of the controllers. Callers share the list.
+func (s *Servers) Workloads() []*Object {
+	if s.workloads == nil {
+		s.workloads = lists.Map(s.Controllers, func(c Controller) *Object { return c.Workload })
+	}
+	return s.workloads
 }
 
 // LoadBalancerFinalizer is cleared by the cloud's controller, which on a managed cluster is no visible workload.
@@ -51,21 +60,22 @@ type serversKey struct {
 // ServersOf works out who clears a finalizer. No field says so: the signs are the field manager that added it, and
 // which workloads may update the object.
 func (g *Graph) ServersOf(o *Object, finalizer string) *Servers {
-	key := serversKey{kind: o.GroupKind, namespace: o.Namespace, finalizer: finalizer}
+	key := serversKey{kind: o.GroupKind, namespace: g.writersOf(o.GroupKind).scopeOf(o.Namespace), finalizer: finalizer}
 	for _, manager := range o.Managers {
 		if slices.Contains(manager.Finalizers, finalizer) && !g.ByHand(manager.Name) {
 			key.manager = manager.Name
 		}
 	}
-	index := g.controllerIndex()
-	if index.servers[key] == nil {
-		index.servers[key] = g.findServers(key)
-	}
-	return index.servers[key]
+	return g.servers.Get(key, g.findServers)
+}
+
+// writersOf is the serving workloads that may change objects of a kind.
+func (g *Graph) writersOf(gk snapshot.GroupKind) scoped {
+	return g.writers.Get(gk, func(gk snapshot.GroupKind) scoped { return byScope(g.ableServers(gk, "update", "patch")) })
 }
 
 func (g *Graph) findServers(key serversKey) *Servers {
-	writers := g.writers(key.kind, key.namespace)
+	writers := g.writersOf(key.kind).in(key.namespace)
 	for _, name := range append(g.knownServers(key.kind, key.finalizer), key.manager) {
 		named := lists.Filter(writers, func(c Controller) bool { return resembles(c.Workload, name) == like })
 		if len(named) > 0 {
@@ -75,11 +85,13 @@ func (g *Graph) findServers(key serversKey) *Servers {
 	if key.finalizer == LoadBalancerFinalizer {
 		return &Servers{Outside: true} // Many workloads may update Services; that makes none of them the cloud's.
 	}
-	if rightless := g.namesakes(key.manager); len(rightless) > 0 {
+	if rightless := g.namesakes.Get(key.manager, g.findNamesakes); len(rightless) > 0 {
 		return &Servers{Controllers: rightless, Guessed: true}
 	}
 	explicit := lists.Filter(writers, func(c Controller) bool { return c.explicit })
-	best, score := highest(explicit, func(c Controller) int { return g.fit(c, key) })
+	best, score := highest(explicit, func(c Controller) int {
+		return g.fits.Get(candidacy{c.Workload, key.kind, key.finalizer, key.manager}, g.fit)
+	})
 	builtIn := snapshot.BuiltInGroup(key.kind.Group)
 	if score == 0 && !builtIn && g.controlPlaneWrites(key.kind) {
 		return &Servers{Outside: true}
@@ -99,94 +111,42 @@ func (g *Graph) findServers(key serversKey) *Servers {
 	return &Servers{Controllers: hinted, Guessed: len(hinted) > 0, Rivals: differ(hinted), Outside: builtIn && key.manager != ""}
 }
 
-// namesakes lists the workloads that go by a manager's name although RBAC shows no right for them.
-func (g *Graph) namesakes(manager string) []Controller {
-	index := g.controllerIndex()
-	found, known := index.namesakes[manager]
-	if known {
-		return found
-	}
-	for _, workload := range index.workloads {
+// findNamesakes lists the workloads that go by a manager's name although RBAC shows no right for them.
+func (g *Graph) findNamesakes(manager string) []Controller {
+	var found []Controller
+	for _, workload := range g.workloads().named.Of(squash(manager)) {
 		if len(g.Grants(Account(workload))) == 0 && resembles(workload, manager) == like {
 			found = append(found, Controller{Workload: workload})
 		}
 	}
-	index.namesakes[manager] = found
 	return found
 }
 
-// fit scores the signs that a workload with explicit rights is the one behind a finalizer.
-func (g *Graph) fit(c Controller, key serversKey) int {
-	score := 0
-	domain, _, _ := strings.Cut(key.finalizer, "/")
-	// A finalizer from another domain than the object's group is some other operator's.
-	if !relatedDomains(domain, key.kind.Group) && (g.servesDomain(c.Workload, domain) || sharesWord(c.Workload, key.finalizer)) {
-		score += 8
-	}
-	if g.shipsWithCRD(c.Workload, key.kind) {
-		score += 4
-	}
-	if resembles(c.Workload, key.manager) == vaguelyLike {
-		score += 2
-	}
-	if !snapshot.BuiltInGroup(key.kind.Group) && g.writesStatus(c, key.kind) {
-		score += 2
-	}
-	return score
+// Charge is the objects that bear a finalizer which the same workloads clear.
+type Charge struct {
+	Servers *Servers
+	Objects []*Object
 }
 
-func (g *Graph) writesStatus(c Controller, gk snapshot.GroupKind) bool {
-	return slices.ContainsFunc(g.Grants(Account(c.Workload)), func(grant Grant) bool {
-		resource := g.types[gk].Resource
-		return grant.On(gk.Group, resource+"/status", "", "update", "patch") == ExplicitRight ||
-			grant.On(gk.Group, resource+"/finalizers", "", "update", "patch") == ExplicitRight
-	})
-}
+// ChargesOf lists the charges of whose servers a workload is the first.
+func (g *Graph) ChargesOf(workload *Object) []Charge { return g.charges().Of(workload) }
 
-// servesDomain reports whether a workload's rules name an API group of that domain.
-func (g *Graph) servesDomain(workload *Object, domain string) bool {
-	for _, grant := range g.Grants(Account(workload)) {
-		for _, rule := range grant.Rules {
-			if slices.ContainsFunc(rule.Groups, func(group string) bool { return !snapshot.BuiltInGroup(group) && relatedDomains(domain, group) }) {
-				return true
+func (g *Graph) indexCharges() *lists.Groups[*Object, Charge] {
+	var finalized lists.Groups[*Servers, *Object]
+	for _, o := range g.objects {
+		for _, finalizer := range o.Finalizers {
+			if !ControlPlaneFinalizer(finalizer) {
+				finalized.Add(g.ServersOf(o, finalizer), o)
 			}
 		}
 	}
-	return false
-}
-
-// relatedDomains reports whether two names end in the same registered domain. Everybody shares Kubernetes' own and
-// the reserved example domain, so there one more label must agree.
-func relatedDomains(a, b string) bool {
-	tail := func(name string) string {
-		labels := strings.Split(name, ".")
-		n := 2
-		if len(labels) > 2 && slices.Contains([]string{"k8s", "x-k8s", "kubernetes", "example"}, labels[len(labels)-2]) {
-			n = 3
-		}
-		return strings.Join(labels[max(0, len(labels)-n):], ".")
-	}
-	return a != "" && b != "" && tail(a) == tail(b)
-}
-
-// shipsWithCRD reports whether a workload came in the same release as a kind's CRD, or converts for it.
-func (g *Graph) shipsWithCRD(workload *Object, gk snapshot.GroupKind) bool {
-	crd := g.CRDOf(gk)
-	if crd == nil {
-		return false
-	}
-	if details := crd.Spec().CRD; details != nil && details.Conversion != nil {
-		if service := g.Find(*details.Conversion); service != nil && slices.Contains(g.Backends(service), workload) {
-			return true
+	charges := &lists.Groups[*Object, Charge]{}
+	for servers, objects := range finalized.All {
+		if len(servers.Controllers) > 0 {
+			charges.Add(servers.Controllers[0].Workload, Charge{servers, objects})
 		}
 	}
-	key, marked := workload.MarkedFor()
-	if crdKey, crdMarked := crd.MarkedFor(); crdMarked || !marked {
-		return marked && crdKey == key
-	}
-	return slices.ContainsFunc(g.Snapshot.Releases, func(r *snapshot.Release) bool {
-		return r.Marks() == key && slices.ContainsFunc(r.CRDFolder, func(d snapshot.Document) bool { return d.Object.Name == crd.Name })
-	})
+	return charges
 }
 
 func highest(controllers []Controller, score func(Controller) int) (best []Controller, top int) {
@@ -202,5 +162,5 @@ func highest(controllers []Controller, score func(Controller) int) (best []Contr
 }
 
 func differ(controllers []Controller) bool {
-	return slices.ContainsFunc(controllers, func(c Controller) bool { return !sameProgram(c.Workload, controllers[0].Workload) })
+	return slices.ContainsFunc(controllers, func(c Controller) bool { return programOf(c.Workload) != programOf(controllers[0].Workload) })
 }

@@ -4,8 +4,8 @@ package links
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"strings"
+	"sync"
 
 	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
@@ -25,22 +25,42 @@ type Graph struct {
 	types      map[snapshot.GroupKind]snapshot.Type
 	crdTypes   map[string]snapshot.Type
 
-	selections  map[string][]*Object
-	callbacks   []Callback
-	operators   map[*Object][]Controller
-	contents    map[string][]*Object
-	users       map[snapshot.ID][]User
-	companions  map[*Object][]*Object
-	access      *accessIndex
-	controllers *controllerIndex
-	backends    map[*Object][]*Object
-	pods        map[*Object][]*Object
-	installs    []*Object
-	marked      map[snapshot.ReleaseKey][]*Object
-	authored    []*authored
-	belongings  map[*snapshot.Release]*Belongings
-	byHand      map[string]bool
+	// Each of these indexes is made when it is first needed, as a typical audit needs few.
+	contents   func() *lists.Groups[string, *Object]
+	companions func() map[*Object][]*Object
+	users      func() map[snapshot.ID][]User
+	callbacks  func() *callbackIndex
+	coverage   func() *coverage
+	bindings   func() *lists.Groups[string, *Object]
+	workloads  func() *workloadIndex
+	charges    func() *lists.Groups[*Object, Charge]
+	operated   func() *lists.Groups[*Object, *Object]
+	marked     func() *lists.Groups[snapshot.ReleaseKey, *Object]
+	crdFolders func() lists.Set[shippedCRD]
+	installs   func() *installIndex
+	leases     func() *lists.Groups[snapshot.ID, *Object]
+	writings   func() *lists.Groups[*Object, *writing]
+	hostPaths  func() []HostPath
+	drivers    func() *lists.Groups[string, *Object]
+
+	answers
 	knowledge
+}
+
+// answers are kept so that many objects, or many releases, do not each go through the whole cluster.
+type answers struct {
+	backends, mounters, pods lists.Memo[*Object, []*Object]
+	belongings               lists.Memo[*snapshot.Release, *Belongings]
+	byHand                   lists.Memo[string, bool]
+	erasers                  lists.Memo[string, *Servers]
+	fits                     lists.Memo[candidacy, int]
+	grants                   lists.Memo[snapshot.ID, *accountGrants]
+	labels                   lists.Memo[labelScope, *labelIndex]
+	namesakes                lists.Memo[string, []Controller]
+	operators                lists.Memo[*Object, []Controller]
+	servers                  lists.Memo[serversKey, *Servers]
+	ubiquitous               lists.Memo[snapshot.ID, bool]
+	writers                  lists.Memo[snapshot.GroupKind, scoped]
 }
 
 // New indexes the snapshot, which it leaves as it is.
@@ -52,12 +72,6 @@ func New(s *snapshot.Snapshot) *Graph {
 		dependents: map[string][]*Object{},
 		types:      map[snapshot.GroupKind]snapshot.Type{},
 		crdTypes:   map[string]snapshot.Type{},
-		byHand:     map[string]bool{},
-		selections: map[string][]*Object{},
-		operators:  map[*Object][]Controller{},
-		backends:   map[*Object][]*Object{},
-		pods:       map[*Object][]*Object{},
-		belongings: map[*snapshot.Release]*Belongings{},
 	}
 	Sort(g.objects)
 	for _, o := range g.objects {
@@ -72,12 +86,39 @@ func New(s *snapshot.Snapshot) *Graph {
 		g.types[t.GroupKind] = t
 		g.crdTypes[t.CRDName()] = t
 	}
+	g.deferIndexes()
 	return g
+}
+
+func (g *Graph) deferIndexes() {
+	g.contents = sync.OnceValue(g.indexContents)
+	g.companions = sync.OnceValue(g.indexCompanions)
+	g.users = sync.OnceValue(g.indexUsers)
+	g.callbacks = sync.OnceValue(g.indexCallbacks)
+	g.coverage = sync.OnceValue(g.indexCoverage)
+	g.bindings = sync.OnceValue(g.indexBindings)
+	g.workloads = sync.OnceValue(g.indexWorkloads)
+	g.charges = sync.OnceValue(g.indexCharges)
+	g.operated = sync.OnceValue(g.indexOperated)
+	g.marked = sync.OnceValue(g.indexMarked)
+	g.crdFolders = sync.OnceValue(g.indexCRDFolders)
+	g.installs = sync.OnceValue(g.indexInstalls)
+	g.leases = sync.OnceValue(g.indexLeases)
+	g.writings = sync.OnceValue(g.indexWritings)
+	g.hostPaths = sync.OnceValue(g.indexHostPaths)
+	g.drivers = sync.OnceValue(g.indexDrivers)
 }
 
 // Sort puts objects in the order of their identities.
 func Sort(objects []*Object) {
 	slices.SortFunc(objects, func(a, b *Object) int { return a.Compare(b.ID) })
+}
+
+// SortedSet lists the objects of some lists in the order of their identities, each once.
+func SortedSet(parts ...[]*Object) []*Object {
+	objects := slices.Concat(parts...)
+	Sort(objects)
+	return slices.Compact(objects)
 }
 
 // SortedKeys lists the objects of a map in the order of their identities.
@@ -93,25 +134,6 @@ func SortedKeys[V any](set map[*Object]V) []*Object {
 // Objects lists everything.
 func (g *Graph) Objects() []*Object { return g.objects }
 
-// Select lists the objects that meet a condition, which must depend on the object alone. It remembers the answer under
-// that name, so that auditing many releases does not go through the whole cluster for each.
-func (g *Graph) Select(name string, wanted func(*Object) bool) []*Object {
-	if _, known := g.selections[name]; !known {
-		g.selections[name] = slices.Clip(lists.Filter(g.objects, wanted))
-	}
-	return g.selections[name]
-}
-
-// Terminating lists the objects whose deletion had begun before the snapshot.
-func (g *Graph) Terminating() []*Object { return g.Select("terminating", (*Object).Terminating) }
-
-// Finalized lists the objects that bear a finalizer other than Kubernetes' own.
-func (g *Graph) Finalized() []*Object {
-	return g.Select("finalized", func(o *Object) bool {
-		return slices.ContainsFunc(o.Finalizers, func(finalizer string) bool { return !ControlPlaneFinalizer(finalizer) })
-	})
-}
-
 // Find returns the object of that identity, or nil.
 func (g *Graph) Find(id snapshot.ID) *Object {
 	i, found := slices.BinarySearchFunc(g.objects, id, func(o *Object, id snapshot.ID) int { return o.Compare(id) })
@@ -125,64 +147,21 @@ func (g *Graph) Find(id snapshot.ID) *Object {
 func (g *Graph) ByUID(uid string) *Object { return g.byUID[uid] }
 
 // OfKind lists the objects of one type.
-func (g *Graph) OfKind(gk snapshot.GroupKind) []*Object {
-	return span(g.objects, func(o *Object) int {
+func (g *Graph) OfKind(gk snapshot.GroupKind) []*Object { return OfKind(g.objects, gk) }
+
+// OfKind is the part of a sorted list that is of one type.
+func OfKind(sorted []*Object, gk snapshot.GroupKind) []*Object {
+	return lists.Span(sorted, func(o *Object) int {
 		return cmp.Or(strings.Compare(o.Kind, gk.Kind), strings.Compare(o.Group, gk.Group))
 	})
 }
 
 // OfKindIn lists the objects of one type in one namespace.
 func (g *Graph) OfKindIn(gk snapshot.GroupKind, namespace string) []*Object {
-	return span(g.OfKind(gk), func(o *Object) int { return strings.Compare(o.Namespace, namespace) })
+	return lists.Span(g.OfKind(gk), func(o *Object) int { return strings.Compare(o.Namespace, namespace) })
 }
 
 // WithPrefix lists the objects of one type and namespace whose names begin alike.
 func (g *Graph) WithPrefix(prefix snapshot.ID) []*Object {
-	return span(g.OfKindIn(prefix.GroupKind, prefix.Namespace), func(o *Object) int {
-		return strings.Compare(o.Name[:min(len(o.Name), len(prefix.Name))], prefix.Name)
-	})
-}
-
-// span is the run of a sorted list on which position is 0.
-func span(sorted []*Object, position func(*Object) int) []*Object {
-	from := sort.Search(len(sorted), func(i int) bool { return position(sorted[i]) >= 0 })
-	to := sort.Search(len(sorted), func(i int) bool { return position(sorted[i]) > 0 })
-	return sorted[from:to:to]
-}
-
-// Contents lists what is inside a namespace.
-func (g *Graph) Contents(namespace string) []*Object {
-	if g.contents == nil {
-		g.contents = map[string][]*Object{}
-		for _, o := range g.objects {
-			g.contents[o.Namespace] = append(g.contents[o.Namespace], o)
-		}
-	}
-	return g.contents[namespace]
-}
-
-// Namespace returns the Namespace object of that name, or nil.
-func (g *Graph) Namespace(name string) *Object { return g.Find(snapshot.NamespaceKind.Named("", name)) }
-
-// Read reports whether the scan would have seen an object of that identity. If so, one that is not found is absent.
-func (g *Graph) Read(id snapshot.ID) bool {
-	scope := g.Snapshot.Scope
-	if scope.Rendered || id.Namespace != "" && len(scope.Only) > 0 && !slices.Contains(scope.Only, id.Namespace) {
-		return false
-	}
-	return !g.hidden(id)
-}
-
-// ReadAll reports whether every object of a kind was seen.
-func (g *Graph) ReadAll(gk snapshot.GroupKind) bool {
-	scope := g.Snapshot.Scope
-	return !scope.Rendered && (len(scope.Only) == 0 || !g.types[gk].Namespaced) && !slices.ContainsFunc(g.Snapshot.Gaps, func(gap snapshot.Gap) bool {
-		return gap.Group == gk.Group && (gap.Kind == "" || gap.Kind == gk.Kind) && !gap.DetailsOnly
-	})
-}
-
-func (g *Graph) hidden(id snapshot.ID) bool {
-	return slices.ContainsFunc(g.Snapshot.Gaps, func(gap snapshot.Gap) bool {
-		return gap.Covers(id) && (!gap.DetailsOnly || gap.Name != "")
-	})
+	return lists.WithPrefix(g.OfKindIn(prefix.GroupKind, prefix.Namespace), prefix.Name, func(o *Object) string { return o.Name })
 }

@@ -3,6 +3,7 @@ package links
 import (
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -13,7 +14,8 @@ type knowledge struct {
 	appliers, applierMarks []string
 	programs               map[serverKey][]string
 	duties                 map[dutyKey]Duty
-	products               map[*Object][]Product
+	products               lists.Groups[*Object, Product]
+	makers                 lists.Groups[*Object, *Object]
 	stores                 map[*Object]*Object
 	hooks                  map[snapshot.ReleaseKey][]HookDuty
 }
@@ -109,14 +111,15 @@ func (g *Graph) Duty(o *Object, finalizer string) Duty { return g.duties[dutyKey
 
 // KnowProduct says that an object was made by, or for, another: a workload or a custom resource.
 func (g *Graph) KnowProduct(maker *Object, product Product) {
-	if g.products == nil {
-		g.products = map[*Object][]Product{}
-	}
-	g.products[maker] = append(g.products[maker], product)
+	g.products.Add(maker, product)
+	g.makers.Add(product.Object, maker)
 }
 
 // Products returns what KnowProduct was told.
-func (g *Graph) Products(maker *Object) []Product { return g.products[maker] }
+func (g *Graph) Products(maker *Object) []Product { return g.products.Of(maker) }
+
+// MakersOf lists the objects among whose Products an object is.
+func (g *Graph) MakersOf(o *Object) []*Object { return g.makers.Of(o) }
 
 // KnowHook says what one of a release's delete hooks does.
 func (g *Graph) KnowHook(release snapshot.ReleaseKey, duty HookDuty) {

@@ -37,18 +37,13 @@ func (g *Graph) Resolvable(dependent *Object, ref snapshot.Owner) bool {
 
 // Companions lists what Kubernetes' own controllers delete with o although no owner reference says so: a Service's
 // Endpoints and IPAddresses, and a ServiceAccount's tokens.
-func (g *Graph) Companions(o *Object) []*Object {
-	if g.companions == nil {
-		g.indexCompanions()
-	}
-	return g.companions[o]
-}
+func (g *Graph) Companions(o *Object) []*Object { return g.companions()[o] }
 
-func (g *Graph) indexCompanions() {
-	g.companions = map[*Object][]*Object{}
+func (g *Graph) indexCompanions() map[*Object][]*Object {
+	companions := map[*Object][]*Object{}
 	attach := func(parent snapshot.ID, companion *Object) {
 		if o := g.Find(parent); o != nil {
-			g.companions[o] = append(g.companions[o], companion)
+			companions[o] = append(companions[o], companion)
 		}
 	}
 	for _, endpoints := range g.OfKind(snapshot.EndpointsKind) {
@@ -64,6 +59,7 @@ func (g *Graph) indexCompanions() {
 			attach(snapshot.ServiceAccountKind.Named(secret.Namespace, secret.Annotations[snapshot.TokenAccountAnnotation]), secret)
 		}
 	}
+	return companions
 }
 
 // IsWorkload reports whether objects of that kind run Pods, or are Pods.
@@ -112,17 +108,15 @@ func (g *Graph) Pods(workload *Object) []*Object {
 	if workload.GroupKind == snapshot.PodKind {
 		return []*Object{workload}
 	}
-	pods, known := g.pods[workload]
-	if known {
-		return pods
-	}
-	for _, dependent := range g.Dependents(workload) {
-		if nests(workload.GroupKind, dependent.GroupKind) {
-			pods = append(pods, g.Pods(dependent)...)
+	return g.pods.Get(workload, func(workload *Object) []*Object {
+		var pods []*Object
+		for _, dependent := range g.Dependents(workload) {
+			if nests(workload.GroupKind, dependent.GroupKind) {
+				pods = append(pods, g.Pods(dependent)...)
+			}
 		}
-	}
-	g.pods[workload] = slices.Clip(pods)
-	return g.pods[workload]
+		return slices.Clip(pods)
+	})
 }
 
 // Idle reports whether a workload has finished, or is an old ReplicaSet, and so will start no container.
@@ -134,7 +128,13 @@ func (g *Graph) Idle(workload *Object) bool {
 	case snapshot.JobKind:
 		return !slices.ContainsFunc(g.Pods(workload), func(pod *Object) bool { return !g.Idle(pod) })
 	case snapshot.ReplicaSetKind:
-		return spec.Workload != nil && spec.Workload.Replicas == 0
+		return ScaledToZero(workload)
 	}
 	return false
+}
+
+// ScaledToZero reports whether a workload is told to run no Pod.
+func ScaledToZero(workload *Object) bool {
+	details := workload.Spec().Workload
+	return details != nil && details.Replicas == 0
 }

@@ -5,39 +5,17 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// ServingWorkloads lists the workloads that run for good, and so may be controllers. Each is the top of its chain.
-func (g *Graph) ServingWorkloads() []*Object { return g.controllerIndex().workloads }
+// topmost reports whether an object runs Pods, or is one, and no workload owns it.
+func (g *Graph) topmost(o *Object) bool { return o.Spec().Pod != nil && g.WorkloadAbove(o) == nil }
 
-// Serving reports whether an object is one of ServingWorkloads.
+// Serving reports whether an object is a topmost workload that runs for good, and so may be a controller.
 func (g *Graph) Serving(o *Object) bool {
 	finite := o.GroupKind == snapshot.JobKind || o.GroupKind == snapshot.CronJobKind
-	return IsWorkload(o.GroupKind) && !finite && o.Spec().Pod != nil && g.WorkloadAbove(o) == nil && !g.Idle(o)
-}
-
-// EmpoweredWorkloads lists the serving workloads that have any right on a resource. Most have none.
-func (g *Graph) EmpoweredWorkloads() []*Object { return g.controllerIndex().empowered }
-
-// running lists the serving workloads for which Runs holds.
-func (g *Graph) running(name string) []*Object {
-	index := g.controllerIndex()
-	if index.named == nil {
-		index.named = map[string][]*Object{}
-		for _, workload := range index.workloads {
-			for _, own := range namesOf(workload) {
-				if own = squash(own); own != "" && !endsWith(index.named[own], workload) {
-					index.named[own] = append(index.named[own], workload)
-				}
-			}
-		}
-	}
-	return index.named[squash(name)]
-}
-
-func endsWith(objects []*Object, o *Object) bool {
-	return len(objects) > 0 && objects[len(objects)-1] == o
+	return IsWorkload(o.GroupKind) && !finite && g.topmost(o) && !g.Idle(o)
 }
 
 // likeness is how well a field manager's name fits a workload.
@@ -75,15 +53,20 @@ func namesOf(workload *Object) []string {
 	return names
 }
 
-// sameProgram reports whether two workloads run the same images and commands.
-func sameProgram(a, b *Object) bool {
-	podA, podB := a.Spec().Pod, b.Spec().Pod
-	return podA != nil && podB != nil && slices.EqualFunc(podA.Containers, podB.Containers, func(x, y snapshot.Container) bool {
-		return x.Image == y.Image && x.Program == y.Program
-	})
+func squashedNames(workload *Object) []string {
+	return lists.Filter(lists.Unique(lists.Map(namesOf(workload), squash)), func(name string) bool { return name != "" })
 }
 
-// squash makes "PrometheusOperator" and "prometheus-operator" equal.
+// programOf is the same for two serving workloads that run the same images and commands.
+func programOf(workload *Object) string {
+	var program strings.Builder
+	for _, c := range workload.Spec().Pod.Containers {
+		program.WriteString(c.Image + "\x00" + c.Program + "\x00")
+	}
+	return program.String()
+}
+
+// squash makes "QueueOperator" and "queue-operator" equal.
 func squash(name string) string { return strings.Join(words(name), "") }
 
 func words(name string) []string {
@@ -109,14 +92,11 @@ func sharesWord(workload *Object, text string) bool {
 
 // ByHand reports whether a field manager is a tool that applies what people wrote, and so no controller of it.
 func (g *Graph) ByHand(manager string) bool {
-	verdict, known := g.byHand[manager]
-	if !known {
+	return g.byHand.Get(manager, func(manager string) bool {
 		tools := []string{"helm", "kubectl", "kustomize", "kapp", "oc", "k9s", "kubeadm", "terraform", "hashicorp", "pulumi", "mozilla"}
-		verdict = manager == "" || manager == "before-first-apply" || slices.Contains(g.appliers, manager) ||
+		return manager == "" || manager == "before-first-apply" || slices.Contains(g.appliers, manager) ||
 			slices.ContainsFunc(words(manager), func(word string) bool { return slices.Contains(tools, word) })
-		g.byHand[manager] = verdict
-	}
-	return verdict
+	})
 }
 
 // controlPlane reports whether a field manager is one of Kubernetes' own components.

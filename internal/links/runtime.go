@@ -18,16 +18,18 @@ func (g *Graph) addRuntime(b *Belongings) {
 			b.add(o, Origin{Reason: report.ReasonRuntime, Evidence: evidence})
 		}
 	}
-	for _, o := range SortedKeys(b.Own) {
+	own := SortedKeys(b.Own)
+	for _, o := range own {
 		for _, product := range g.Products(o) {
 			made(product.Object, product.Evidence)
 		}
 	}
-	for _, callback := range g.Callbacks() {
-		if !b.Own[g.Find(callback.Service)] {
-			continue
-		}
-		evidence := proven("calls the release's Service %s", callback.Service.Name)
+	var callbacks []Callback
+	for _, service := range OfKind(own, snapshot.ServiceKind) {
+		callbacks = append(callbacks, g.CallbacksTo(service.ID)...)
+	}
+	for _, callback := range callbacks {
+		evidence := report.Proven.By("calls the release's Service %s", callback.Service.Name)
 		if slices.ContainsFunc(Authors(callback.From), g.ByHand) {
 			evidence.Grade = report.Likely
 		}
@@ -37,6 +39,7 @@ func (g *Graph) addRuntime(b *Belongings) {
 		g.findLeases(workload, made)
 	}
 	g.findByAuthor(b, made)
+	g.findInstalledCRDs(b, made)
 	g.findByName(b, made)
 }
 
@@ -51,85 +54,37 @@ func (g *Graph) unclaimed(o *Object, b *Belongings) bool {
 
 // findLeases goes by the convention that a Lease's holder is the Pod's name, or that and a suffix.
 func (g *Graph) findLeases(workload *Object, found foundFunc) {
-	pods := g.Pods(workload)
-	for _, namespace := range slices.Compact([]string{workload.Namespace, "kube-system"}) {
-		for _, lease := range g.OfKindIn(snapshot.LeaseKind, namespace) {
-			holder := lease.Spec().LeaseHolder
-			i := slices.IndexFunc(pods, func(pod *Object) bool { return holds(pod, holder) })
-			// A StatefulSet's Pods have the same names in every namespace.
-			if i >= 0 && (namespace == workload.Namespace || workload.GroupKind != snapshot.StatefulSetKind) {
-				found(lease, proven("held by the release's Pod %s", pods[i].Name))
+	namespaces := []string{workload.Namespace}
+	// A StatefulSet's Pods have the same names in every namespace.
+	if workload.GroupKind != snapshot.StatefulSetKind {
+		namespaces = append(namespaces, "kube-system")
+	}
+	for _, pod := range g.Pods(workload) {
+		generated := len(pod.Owners) > 0 && pod.Owners[0].GroupKind != snapshot.StatefulSetKind
+		for _, namespace := range namespaces {
+			for _, lease := range g.leases().Of(pod.Named(namespace, pod.Name)) {
+				if generated || !strings.HasPrefix(lease.Spec().LeaseHolder, pod.Name+"-") {
+					found(lease, report.Proven.By("held by the release's Pod %s", pod.Name))
+				}
 			}
 		}
 	}
 }
 
-func holds(pod *Object, holder string) bool {
-	rest, named := strings.CutPrefix(holder, pod.Name)
-	generated := len(pod.Owners) > 0 && pod.Owners[0].GroupKind != snapshot.StatefulSetKind
-	return named && (rest == "" || rest[0] == '_' || generated && rest[0] == '-')
+// indexLeases holds each Lease under every Pod of its namespace that its holder could stand for.
+func (g *Graph) indexLeases() *lists.Groups[snapshot.ID, *Object] {
+	leases := &lists.Groups[snapshot.ID, *Object]{}
+	for _, lease := range g.OfKind(snapshot.LeaseKind) {
+		for name := lease.Spec().LeaseHolder; name != ""; name = name[:max(0, strings.LastIndexAny(name, "_-"))] {
+			leases.Add(snapshot.PodKind.Named(lease.Namespace, name), lease)
+		}
+	}
+	return leases
 }
 
 // sinceInstall reports whether an object is no older than the release. Creation times are cut to the second.
 func sinceInstall(o *Object, r *snapshot.Release) bool {
 	return !o.Created.Before(r.FirstDeployed.Truncate(time.Second).Add(-time.Second))
-}
-
-// findByAuthor goes by the convention that a field manager is named after its program.
-func (g *Graph) findByAuthor(b *Belongings, found foundFunc) {
-	for _, author := range g.authors() {
-		var ours, others []*Object
-		for _, workload := range b.Workloads {
-			if resembles(workload, author.name) != unlike {
-				ours = append(ours, workload)
-			}
-		}
-		if len(ours) == 0 {
-			continue
-		}
-		// One stands for all that share its account.
-		accounts := map[snapshot.ID]bool{}
-		for _, workload := range g.running(author.name) {
-			if account := Account(workload); !accounts[account] && !b.Own[workload] {
-				others, accounts[account] = append(others, workload), true
-			}
-		}
-		for _, o := range author.objects {
-			could := func(workload *Object) bool { return g.RightOf(workload, o.ID, "create") != NoRight }
-			i := slices.IndexFunc(ours, could)
-			if i < 0 || slices.ContainsFunc(others, could) || !sinceInstall(o, b.Release) || g.heldByOther(o, b) {
-				continue
-			}
-			// A name such as "manager" may be that of a program that has since gone, so it counts only close to home.
-			if resembles(ours[i], author.name) == like || o.Namespace == ours[i].Namespace || g.definesServed(o, ours[i]) {
-				found(o, likely("written by %q, the program of %s", author.name, ours[i].Name))
-			}
-		}
-	}
-	g.findInstalledCRDs(b, found)
-}
-
-// definesServed reports whether o is a CRD on whose instances the workload has explicit rights.
-func (g *Graph) definesServed(o, workload *Object) bool {
-	return o.GroupKind == snapshot.CRDKind && slices.ContainsFunc(g.OperatorsOf(o), func(c Controller) bool { return c.Workload == workload })
-}
-
-// findInstalledCRDs finds CRDs that some program wrote, where only the release's operator both serves and may create them.
-func (g *Graph) findInstalledCRDs(b *Belongings, found foundFunc) {
-	installers := lists.Filter(b.Workloads, func(workload *Object) bool {
-		return g.RightOf(workload, snapshot.CRDKind.Named("", ""), "create") != NoRight
-	})
-	if len(installers) == 0 {
-		return
-	}
-	for _, crd := range g.OfKind(snapshot.CRDKind) {
-		if !sinceInstall(crd, b.Release) || slices.ContainsFunc(Authors(crd), g.ByHand) || g.operatedByOthers(crd, b) {
-			continue
-		}
-		if i := slices.IndexFunc(installers, func(workload *Object) bool { return g.definesServed(crd, workload) }); i >= 0 {
-			found(crd, likely("installed by %s, which alone serves it and may create CRDs", installers[i].Name))
-		}
-	}
 }
 
 // heldByOther reports whether o is a Lease whose holder is a Pod of someone else's.
@@ -139,52 +94,22 @@ func (g *Graph) heldByOther(o *Object, b *Belongings) bool {
 	return pod != nil && !b.Own[pod]
 }
 
-type authored struct {
-	name    string
-	objects []*Object
-}
-
-// authors lists the ownerless objects that programs alone wrote, by program.
-func (g *Graph) authors() []*authored {
-	if g.authored != nil {
-		return g.authored
-	}
-	g.authored = []*authored{}
-	byName := map[string]*authored{}
-	for _, o := range g.objects {
-		if len(o.Owners) > 0 || slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool { return g.ByHand(m.Name) && m.Body }) {
-			continue
-		}
-		names := Authors(o)
-		if slices.ContainsFunc(names, g.ByHand) {
-			continue
-		}
-		for _, name := range names {
-			if byName[name] == nil {
-				byName[name] = &authored{name: name}
-				g.authored = append(g.authored, byName[name])
-			}
-			byName[name].objects = append(byName[name].objects, o)
-		}
-	}
-	return g.authored
-}
-
 // findByName finds objects that the manifest names but does not hold, and that a program made after the install.
 func (g *Graph) findByName(b *Belongings, found foundFunc) {
 	r := b.Release
 	kubectlHook := slices.ContainsFunc(r.Hooks, func(hook snapshot.Hook) bool {
 		return (hook.RunsOn("pre-install") || hook.RunsOn("post-install")) && hook.Script != nil && slices.Contains(hook.Script.Programs, "kubectl")
 	})
+	tried := lists.Set[*Object]{}
 	named := func(id snapshot.ID, how string) {
 		o := g.Find(id)
-		if o == nil || !sinceInstall(o, r) || g.heldByOther(o, b) || g.usedByOthers(o, b) {
+		if o == nil || !tried.Add(o) || !sinceInstall(o, r) || g.heldByOther(o, b) || g.usedByOthers(o, b) {
 			return
 		}
 		authors := Authors(o)
 		byHand := slices.ContainsFunc(authors, func(name string) bool { return g.ByHand(name) && (!kubectlHook || !strings.HasPrefix(name, "kubectl")) })
 		if len(authors) > 0 && !byHand {
-			found(o, likely("%s, and made by %q after the install", how, authors[0]))
+			found(o, report.Likely.By("%s, and made by %q after the install", how, authors[0]))
 		}
 	}
 	for _, workload := range b.Workloads {
@@ -237,10 +162,7 @@ func (g *Graph) namedInRules(document *Object, namespace string, named func(snap
 		if len(rule.Names) == 0 || !among(rule.Verbs, "update") && !among(rule.Verbs, "patch") {
 			continue
 		}
-		for _, t := range g.Snapshot.Types {
-			if !slices.Contains(rule.Groups, t.Group) || !slices.Contains(rule.Resources, t.Resource) {
-				continue
-			}
+		for _, t := range g.typesNamedIn(rule) {
 			for _, name := range rule.Names {
 				named(g.Locate(&Object{ID: t.Named("", name)}, namespace), "named in "+document.Kind+" "+document.Name)
 			}
@@ -250,4 +172,16 @@ func (g *Graph) namedInRules(document *Object, namespace string, named func(snap
 
 func (g *Graph) usedByOthers(o *Object, b *Belongings) bool {
 	return slices.ContainsFunc(g.Users(o.ID), func(user User) bool { return !b.Own[user.Object] })
+}
+
+func (g *Graph) typesNamedIn(rule snapshot.Rule) []snapshot.Type {
+	var types []snapshot.Type
+	for _, group := range rule.Groups {
+		for _, resource := range rule.Resources {
+			if t, served := g.crdTypes[resource+"."+group]; served {
+				types = append(types, t)
+			}
+		}
+	}
+	return types
 }

@@ -56,19 +56,3 @@ func (g *Graph) Locate(document *Object, namespace string) snapshot.ID {
 	}
 	return id
 }
-
-// StockNamespace reports whether every cluster has that namespace.
-func StockNamespace(name string) bool {
-	return UndeletableNamespace(name) || name == "kube-node-lease"
-}
-
-// UndeletableNamespace mirrors the immortal namespaces of the NamespaceLifecycle admission plugin (v1.34).
-func UndeletableNamespace(name string) bool {
-	return name == "default" || name == "kube-system" || name == "kube-public"
-}
-
-// NamespaceFixture reports whether the control plane puts such an object into every namespace.
-func NamespaceFixture(o *Object) bool {
-	return o.GroupKind == snapshot.ServiceAccountKind && o.Name == "default" ||
-		o.GroupKind == snapshot.ConfigMapKind && (o.Name == "kube-root-ca.crt" || o.Name == "openshift-service-ca.crt")
-}

@@ -3,6 +3,7 @@ package links
 import (
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -17,15 +18,52 @@ type Callback struct {
 }
 
 // Callbacks lists every one in the cluster.
-func (g *Graph) Callbacks() []Callback {
-	if g.callbacks == nil {
-		g.callbacks = slices.Clip(g.findCallbacks())
+func (g *Graph) Callbacks() []Callback { return g.callbacks().all }
+
+// CallbacksTo lists those that call one Service.
+func (g *Graph) CallbacksTo(service snapshot.ID) []Callback {
+	return g.callbacks().byService.Of(service)
+}
+
+type callbackIndex struct {
+	all       []Callback
+	byService *lists.Groups[snapshot.ID, Callback]
+}
+
+func (g *Graph) indexCallbacks() *callbackIndex {
+	all := slices.Clip(g.findCallbacks())
+	return &callbackIndex{all: all, byService: lists.GroupBy(all, func(c Callback) snapshot.ID { return c.Service })}
+}
+
+// Guards holds the callbacks that can refuse a request, by the API groups that they see. The zero value is empty.
+type Guards struct {
+	byGroup lists.Groups[string, Callback]
+}
+
+// Add passes over aggregated APIs, and webhooks that fail open.
+func (g *Guards) Add(callbacks ...Callback) {
+	for _, c := range callbacks {
+		var groups []string
+		if crd := c.From.Spec().CRD; crd != nil {
+			groups = []string{crd.Type.Group}
+		} else if c.Webhook != nil && !c.Webhook.FailsOpen {
+			for _, rule := range c.Webhook.Rules {
+				groups = append(groups, rule.Groups...)
+			}
+		}
+		for _, group := range widest(groups) {
+			g.byGroup.Add(group, c)
+		}
 	}
-	return g.callbacks
+}
+
+// Of lists those that may see an object. Intercepts tells whether a webhook does.
+func (g *Guards) Of(o *Object) []Callback {
+	return slices.Concat(g.byGroup.Of(o.Group), g.byGroup.Of("*"))
 }
 
 func (g *Graph) findCallbacks() []Callback {
-	callbacks := []Callback{}
+	var callbacks []Callback
 	for _, gk := range []snapshot.GroupKind{snapshot.MutatingWebhookKind, snapshot.ValidatingWebhookKind, snapshot.APIServiceKind, snapshot.CRDKind} {
 		for _, o := range g.OfKind(gk) {
 			spec := o.Spec()
@@ -97,4 +135,13 @@ func (g *Graph) Intercepts(webhook *snapshot.Webhook, operation Operation, o *Ob
 // among reports whether a list holds the value or the wildcard.
 func among(list []string, value string) bool {
 	return slices.Contains(list, value) || slices.Contains(list, "*")
+}
+
+// PodOf is the Pod that a Job would create, as admission sees it.
+func PodOf(job *Object) *Object {
+	pod := &Object{ID: snapshot.PodKind.Named(job.Namespace, job.Name), Version: "v1"}
+	if template := job.Spec().Workload; template != nil {
+		pod.Labels = template.PodLabels
+	}
+	return pod
 }

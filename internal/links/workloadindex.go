@@ -7,96 +7,123 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-type controllerIndex struct {
-	workloads, empowered []*Object
-	// named holds the workloads by each of their names, squashed.
-	named map[string][]*Object
-	// accounts are those that the workloads run as, and accountOf is each workload's place among them.
-	accounts    []snapshot.ID
-	accountOf   []int
-	byNamespace map[string][]*Object
-	namesakes   map[string][]Controller
-	writers     map[snapshot.GroupKind][]Controller
-	servers     map[serversKey]*Servers
-	erasers     map[string]*Servers
+// workloadIndex holds the workloads that no other owns, by who they are and what they may do.
+type workloadIndex struct {
+	byAccount lists.Groups[snapshot.ID, *Object]
+	// named holds the serving ones by each of their names, squashed.
+	named lists.Groups[string, *Object]
+	// rights holds their accounts' grants by each API group that the rules name, "*" included.
+	rights       lists.Groups[string, accountGrant]
+	systemGrants []Grant
 }
 
-func (g *Graph) controllerIndex() *controllerIndex {
-	if g.controllers != nil {
-		return g.controllers
-	}
-	g.controllers = &controllerIndex{
-		writers: map[snapshot.GroupKind][]Controller{}, servers: map[serversKey]*Servers{}, erasers: map[string]*Servers{},
-		byNamespace: map[string][]*Object{}, namesakes: map[string][]Controller{},
-	}
-	for _, gk := range []snapshot.GroupKind{
-		snapshot.DaemonSetKind, snapshot.DeploymentKind, snapshot.PodKind, snapshot.ReplicaSetKind,
-		snapshot.ReplicationControllerKind, snapshot.StatefulSetKind,
-	} {
-		for _, o := range g.OfKind(gk) {
-			if g.Serving(o) {
-				g.controllers.workloads = append(g.controllers.workloads, o)
+type accountGrant struct {
+	account snapshot.ID
+	grant   *Grant
+}
+
+func (g *Graph) indexWorkloads() *workloadIndex {
+	index := &workloadIndex{systemGrants: g.systemGrants()}
+	for _, o := range g.objects {
+		if !g.topmost(o) {
+			continue
+		}
+		index.byAccount.Add(Account(o), o)
+		if g.Serving(o) {
+			for _, name := range squashedNames(o) {
+				index.named.Add(name, o)
 			}
 		}
 	}
-	g.controllers.group()
-	g.controllers.empowered = lists.Filter(g.controllers.workloads, func(workload *Object) bool {
-		return slices.ContainsFunc(g.Grants(Account(workload)), func(grant Grant) bool { return len(grant.Rules) > 0 })
-	})
-	return g.controllers
-}
-
-func (index *controllerIndex) group() {
-	places := map[snapshot.ID]int{}
-	for _, workload := range index.workloads {
-		account := Account(workload)
-		if _, known := places[account]; !known {
-			places[account] = len(index.accounts)
-			index.accounts = append(index.accounts, account)
+	for _, account := range index.byAccount.Keys() {
+		grants := g.Grants(account)
+		for i := range grants {
+			for _, group := range groupsOf(grants[i].Rules) {
+				index.rights.Add(group, accountGrant{account, &grants[i]})
+			}
 		}
-		index.accountOf = append(index.accountOf, places[account])
-		index.byNamespace[workload.Namespace] = append(index.byNamespace[workload.Namespace], workload)
 	}
+	return index
 }
 
-// able lists the serving workloads that may use one of the verbs on a kind, somewhere.
+// groupsOf lists the API groups that rules name, or only "*" if that is one of them.
+func groupsOf(rules []snapshot.Rule) []string {
+	var groups []string
+	for _, rule := range rules {
+		groups = append(groups, rule.Groups...)
+	}
+	return widest(groups)
+}
+
+// widest is the values without repeats, or only the wildcard if that is among them.
+func widest(values []string) []string {
+	if slices.Contains(values, "*") {
+		return []string{"*"}
+	}
+	return lists.Unique(values)
+}
+
+// able lists, in order, the topmost workloads that may use one of the verbs on a kind, somewhere.
 func (g *Graph) able(gk snapshot.GroupKind, verbs ...string) []Controller {
-	index, resource := g.controllerIndex(), g.types[gk].Resource
-	byAccount := make([]Controller, len(index.accounts))
-	for i, account := range index.accounts {
-		c := &byAccount[i]
-		for _, grant := range g.Grants(account) {
-			if right := grant.On(gk.Group, resource, "", verbs...); right != NoRight {
-				c.Grants = append(c.Grants, grant)
-				c.explicit = c.explicit || right == ExplicitRight
-			}
+	index, resource := g.workloads(), g.types[gk].Resource
+	var grants lists.Groups[snapshot.ID, Grant]
+	explicit := lists.Set[snapshot.ID]{}
+	for _, held := range slices.Concat(index.rights.Of(gk.Group), index.rights.Of("*")) {
+		right := held.grant.On(gk.Group, resource, "", verbs...)
+		if right != NoRight {
+			grants.Add(held.account, *held.grant)
 		}
-		c.Grants = slices.Clip(c.Grants)
+		if right == ExplicitRight {
+			explicit.Add(held.account)
+		}
 	}
 	var found []Controller
-	for i, workload := range index.workloads {
-		if c := byAccount[index.accountOf[i]]; len(c.Grants) > 0 {
-			c.Workload = workload
-			found = append(found, c)
+	for account, own := range grants.All {
+		for _, workload := range index.byAccount.Of(account) {
+			found = append(found, Controller{Workload: workload, Grants: slices.Clip(own), explicit: explicit.Has(account)})
 		}
 	}
+	sortControllers(found)
 	return found
 }
 
-// writers lists the workloads that may change objects of a kind in a namespace.
-func (g *Graph) writers(gk snapshot.GroupKind, namespace string) []Controller {
-	index := g.controllerIndex()
-	anywhere, known := index.writers[gk]
-	if !known {
-		anywhere = g.able(gk, "update", "patch")
-		index.writers[gk] = anywhere
-	}
-	var found []Controller
-	for _, c := range anywhere {
-		if slices.ContainsFunc(c.Grants, func(grant Grant) bool { return grant.Reaches(namespace) }) {
-			c.Grants = slices.DeleteFunc(slices.Clone(c.Grants), func(grant Grant) bool { return !grant.Reaches(namespace) })
-			found = append(found, c)
+// ableServers is able for the serving workloads alone.
+func (g *Graph) ableServers(gk snapshot.GroupKind, verbs ...string) []Controller {
+	return lists.Filter(g.able(gk, verbs...), func(c Controller) bool { return g.Serving(c.Workload) })
+}
+
+func sortControllers(controllers []Controller) {
+	slices.SortStableFunc(controllers, func(a, b Controller) int { return a.Workload.Compare(b.Workload.ID) })
+}
+
+// scoped holds controllers by the namespace of their grants; "" is for those that hold everywhere.
+type scoped map[string][]Controller
+
+func byScope(controllers []Controller) scoped {
+	s := scoped{}
+	for _, c := range controllers {
+		grants := lists.GroupBy(c.Grants, Grant.namespace)
+		for _, namespace := range grants.Keys() {
+			if c.Grants = grants.Of(""); namespace != "" {
+				c.Grants = slices.Concat(c.Grants, grants.Of(namespace))
+			}
+			s[namespace] = append(s[namespace], c)
 		}
 	}
-	return found
+	return s
+}
+
+// scopeOf is the namespace if any grant is confined to it, and otherwise "". All of one scope have the same controllers.
+func (s scoped) scopeOf(namespace string) string {
+	if len(s[namespace]) == 0 {
+		return ""
+	}
+	return namespace
+}
+
+// in lists, in order, the controllers that may act in a namespace, with the grants that let them.
+func (s scoped) in(namespace string) []Controller {
+	controllers := slices.Concat(s[namespace], s[""])
+	sortControllers(controllers)
+	return slices.CompactFunc(controllers, func(a, b Controller) bool { return a.Workload == b.Workload })
 }

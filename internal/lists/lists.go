@@ -1,6 +1,11 @@
 // Package lists holds what the standard library's slices lacks. Nothing here changes its input or depends on a map's order.
 package lists
 
+import (
+	"sort"
+	"strings"
+)
+
 // Filter returns the wanted items, or nil if there is none.
 func Filter[T any](items []T, wanted func(T) bool) []T {
 	var kept []T
@@ -55,4 +60,19 @@ func (s Set[T]) Add(item T) bool {
 	isNew := !s[item]
 	s[item] = true
 	return isNew
+}
+
+// Span is the run of a sorted list on which position is 0. Before the run it must be negative, and after it positive.
+func Span[T any](sorted []T, position func(T) int) []T {
+	from := sort.Search(len(sorted), func(i int) bool { return position(sorted[i]) >= 0 })
+	to := sort.Search(len(sorted), func(i int) bool { return position(sorted[i]) > 0 })
+	return sorted[from:to:to]
+}
+
+// WithPrefix is the run of a list, sorted by key, whose keys begin alike.
+func WithPrefix[T any](sorted []T, prefix string, key func(T) string) []T {
+	return Span(sorted, func(item T) int {
+		text := key(item)
+		return strings.Compare(text[:min(len(text), len(prefix))], prefix)
+	})
 }

@@ -9,7 +9,7 @@ import (
 
 // Count is "1 Broker" or "2 Brokers".
 func Count(n int, noun string) string {
-	return strconv.Itoa(n) + " " + Noun(n, noun)
+	return Number(n) + " " + Noun(n, noun)
 }
 
 // Pick chooses the form that agrees with n.
@@ -44,10 +44,18 @@ func Noun(n int, noun string) string {
 }
 
 // List is "a", "a and b" or "a, b and c". Beyond limit items it ends "and 4 more".
-func List(items []string, limit int) string {
+func List(items []string, limit int) string { return Part(items[:min(len(items), limit)], len(items)) }
+
+// Some is List of the items' texts.
+func Some[T fmt.Stringer](items []T, limit int) string {
+	return Part(Each(items[:min(len(items), limit)]), len(items))
+}
+
+// Part is List where only the first of so many items are at hand.
+func Part(items []string, total int) string {
 	switch {
-	case len(items) > limit:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	case total > len(items):
+		return fmt.Sprintf("%s and %s more", strings.Join(items, ", "), Number(total-len(items)))
 	case len(items) > 1:
 		return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 	}
@@ -61,4 +69,13 @@ func Each[T fmt.Stringer](items []T) []string {
 		texts[i] = item.String()
 	}
 	return texts
+}
+
+// Number writes n with thousands separators.
+func Number(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
 }

@@ -50,7 +50,7 @@ func Find(g *links.Graph, fates *simulate.Fates, releases []*snapshot.Release) *
 	for _, release := range releases {
 		for _, name := range []string{release.Namespace, release.InstalledIn} {
 			if !links.StockNamespace(name) {
-				r.add(g.Namespace(name), Remain{Reason: report.ReasonNamespace, Evidence: proven("the release's namespace"), Release: release})
+				r.add(g.Namespace(name), Remain{Reason: report.ReasonNamespace, Evidence: report.Proven.By("the release's namespace"), Release: release})
 			}
 		}
 	}
@@ -70,13 +70,9 @@ func (r *Remains) add(o *Object, remain Remain) bool {
 	return true
 }
 
-func proven(format string, args ...any) report.Evidence {
-	return report.Evidence{Grade: report.Proven, Text: fmt.Sprintf(format, args...)}
-}
-
 // through is the Remain of an object that is tied in by another, and so is no surer than that one.
 func (r *Remains) through(by *Object, reason report.Reason, format string, args ...any) Remain {
-	remain := Remain{Reason: reason, Evidence: proven(format, args...), By: by}
+	remain := Remain{Reason: reason, Evidence: report.Proven.By(format, args...), By: by}
 	if above, listed := r.Objects[by]; listed {
 		remain.Evidence.Grade, remain.Release = above.Evidence.Grade, above.Release
 	} else if root := r.fates.Of(r.fates.Root(by)); root.Release != nil && r.g.BelongingsOf(root.Release).Own[by] {
@@ -95,8 +91,7 @@ func (r *Remains) addBelongings(release *snapshot.Release) {
 	}
 	for o, skipper := range r.fates.Skipped {
 		if skipper == release {
-			why := "Helm skips it: " + links.Stranger(o, release)
-			r.add(o, Remain{Reason: report.ReasonNotOwned, Evidence: report.Evidence{Grade: report.Likely, Text: why}})
+			r.add(o, Remain{Reason: report.ReasonNotOwned, Evidence: report.Likely.By("Helm skips it: %s", links.Stranger(o, release))})
 		}
 	}
 }
@@ -106,17 +101,17 @@ func (r *Remains) whySpared(o *Object, document *snapshot.Document, release *sna
 	refusal := r.fates.Of(o).Refusal
 	switch {
 	case document.Kept:
-		return report.ReasonKeepPolicy, proven("helm.sh/resource-policy in the manifest")
+		return report.ReasonKeepPolicy, report.Proven.By("helm.sh/resource-policy in the manifest")
 	case release.Status == "uninstalled":
-		return report.ReasonDropped, proven("left by the earlier uninstall")
+		return report.ReasonDropped, report.Proven.By("left by the earlier uninstall")
 	case refusal != nil:
-		return report.ReasonRefused, proven("its deletion is refused: %s", refusal.Why)
+		return report.ReasonRefused, report.Proven.By("its deletion is refused: %s", refusal.Why)
 	case r.fates.Skipped[o] != nil:
-		return report.ReasonNotOwned, proven("Helm skips it: its ownership marks were changed")
+		return report.ReasonNotOwned, report.Proven.By("Helm skips it: its ownership marks were changed")
 	case r.g.Locate(document.Object, release.Namespace) != o.ID:
-		return report.ReasonMissed, proven("missed, as Helm looks in namespace %s", release.Namespace)
+		return report.ReasonMissed, report.Proven.By("missed, as Helm looks in namespace %s", release.Namespace)
 	}
-	return report.ReasonUninstallFails, proven("Helm fails before it deletes this")
+	return report.ReasonUninstallFails, report.Proven.By("Helm fails before it deletes this")
 }
 
 // addHeldBack lists what would go, were it not for a refusal or something stuck.
@@ -126,9 +121,9 @@ func (r *Remains) addHeldBack(touched []*Object) {
 		case v.WaitsOn != nil:
 			release := r.Objects[o].Release
 			delete(r.Objects, o)
-			r.add(o, Remain{Reason: report.ReasonWaiting, Evidence: proven("goes once %s is freed", v.WaitsOn), Release: release, By: v.By})
+			r.add(o, Remain{Reason: report.ReasonWaiting, Evidence: report.Proven.By("goes once %s is freed", v.WaitsOn), Release: release, By: v.By})
 		case v.Refusal != nil:
-			r.add(o, Remain{Reason: report.ReasonRefused, Evidence: proven("its deletion is refused: %s", v.Refusal.Why), By: v.By})
+			r.add(o, Remain{Reason: report.ReasonRefused, Evidence: report.Proven.By("its deletion is refused: %s", v.Refusal.Why), By: v.By})
 		}
 	}
 }
@@ -138,6 +133,9 @@ func (r *Remains) addOwned(listed []*Object) []*Object {
 	for i := 0; i < len(listed); i++ {
 		owner := listed[i]
 		for _, dependent := range r.g.Dependents(owner) {
+			if r.fates.Goes(dependent) {
+				continue
+			}
 			remain := r.through(owner, report.ReasonOwned, "owned by %s", owner)
 			if r.fates.Gone(owner) {
 				remain.Reason, remain.Evidence.Text = r.whyUncollected(dependent, owner)

@@ -66,7 +66,7 @@ func TestFind(t *testing.T) {
 			c := testsnapshot.Build(e.build)
 			g, r := links.New(c.Snapshot), c.Release("web")
 			options := report.Options{HelmVersion: "4.3", Cascade: report.Background}
-			fates, got := simulate.Run(g, simulate.Scenario{Uninstall: []simulate.Uninstall{{Release: r}}, Options: options}), reasons{}
+			fates, got := simulate.New(g).Run(simulate.Scenario{Uninstall: []simulate.Uninstall{{Release: r}}, Options: options}), reasons{}
 			for o, remain := range remains.Find(g, fates, []*snapshot.Release{r}).Objects {
 				got[o.UID] = remain.Reason
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -17,24 +18,21 @@ type Unmanaged struct {
 }
 
 func (r *Remains) addUnmanaged(releases []*snapshot.Release) {
-	if !slices.ContainsFunc(r.g.ServingWorkloads(), r.fates.Stops) {
-		return
-	}
 	abandoned, finalized := map[*Object][]*Object{}, map[*Object]bool{}
 	// A finalizer tells the controller more surely than rights on the kind do.
-	for _, o := range r.g.Finalized() {
+	for _, o := range r.fates.Abandoned() {
 		for _, finalizer := range o.Finalizers {
 			if links.ControlPlaneFinalizer(finalizer) || r.fates.Doomed(o) || r.g.Duty(o, finalizer).Agent != "" {
 				continue
 			}
-			if servers := r.g.ServersOf(o, finalizer); !servers.Guessed && r.allStop(servers.Controllers) {
+			if servers := r.g.ServersOf(o, finalizer); !servers.Guessed && r.fates.Deserted(servers) {
 				controller := servers.Controllers[0].Workload
 				abandoned[controller], finalized[o] = append(abandoned[controller], o), true
 				break
 			}
 		}
 	}
-	for _, crd := range r.g.OfKind(snapshot.CRDKind) {
+	for _, crd := range links.SortedSet(lists.Map(r.fates.Stopped(), r.g.OperatedBy)...) {
 		if controller := r.departingOperator(crd, releases); controller != nil {
 			for _, instance := range r.g.Instances(crd) {
 				if !r.fates.Doomed(instance) && !finalized[instance] {
@@ -50,14 +48,10 @@ func (r *Remains) addUnmanaged(releases []*snapshot.Release) {
 			if finalized[o] {
 				u.Finalized = append(u.Finalized, o)
 			}
-			r.add(o, Remain{Reason: report.ReasonLosesController, Evidence: proven("its controller, %s, goes", controller.Name)})
+			r.add(o, Remain{Reason: report.ReasonLosesController, Evidence: report.Proven.By("its controller, %s, goes", controller.Name)})
 		}
 		r.Unmanaged = append(r.Unmanaged, u)
 	}
-}
-
-func (r *Remains) allStop(controllers []links.Controller) bool {
-	return len(controllers) > 0 && !slices.ContainsFunc(controllers, func(c links.Controller) bool { return !r.fates.Stops(c.Workload) })
 }
 
 // departingOperator returns the workload that serves a surviving CRD, if no other is left to.
@@ -66,7 +60,7 @@ func (r *Remains) departingOperator(crd *Object, releases []*snapshot.Release) *
 		return nil
 	}
 	operators := r.g.OperatorsOf(crd)
-	if !r.allStop(operators) {
+	if !r.fates.AllStop(operators) {
 		return nil
 	}
 	cameWithRelease := slices.ContainsFunc(releases, func(release *snapshot.Release) bool {

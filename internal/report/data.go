@@ -20,6 +20,9 @@ const (
 	DataUncertain DataFate = "uncertain"
 )
 
+// MostNamed bounds the lists of workloads that many entries may repeat, so that a report grows only as the cluster does.
+const MostNamed = 50
+
 // Data is one volume or directory that holds data.
 type Data struct {
 	Type      DataType `json:"type"`
@@ -41,11 +44,16 @@ type Data struct {
 	Why string `json:"why"`
 	// WaitsOn is the UID of the stuck object that puts the destruction off until it is freed.
 	WaitsOn string `json:"waitsOn,omitempty"`
-	// SharedWith lists surviving workloads that mount it too, or a directory above or below it.
+	// SharedWith lists surviving workloads that mount it too, or a directory above or below it: the first 50.
 	SharedWith []string `json:"sharedWith,omitempty"`
+	// MoreSharedWith counts the rest of them.
+	MoreSharedWith int `json:"moreSharedWith,omitempty"`
 	// Objects holds the UIDs of its claim and volume, or of its workload.
 	Objects []string `json:"objects"`
 }
+
+// Sharers counts the surviving workloads that mount it too.
+func (d *Data) Sharers() int { return len(d.SharedWith) + d.MoreSharedWith }
 
 // Settled is the fate, or the likely one if it is uncertain.
 func (d *Data) Settled() DataFate {

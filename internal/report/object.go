@@ -1,6 +1,9 @@
 package report
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Fate is an object's state once the cluster has settled and nobody has stepped in.
 type Fate string
@@ -73,7 +76,7 @@ type Hold struct {
 	Finalizer string `json:"finalizer"`
 	// Why is a clause: "its controller, Deployment cache/operator, is deleted first".
 	Why string `json:"why"`
-	// Controllers are the workloads that would clear it, as "Kind namespace/name".
+	// Controllers are the workloads that would clear it, as "Kind namespace/name": the first 50.
 	Controllers []string `json:"controllers,omitempty"`
 	// Behind holds the UIDs of the objects that must go first.
 	Behind []string `json:"behind,omitempty"`
@@ -138,3 +141,8 @@ const (
 	ReasonNamespace       Reason = "release-namespace" // The release's namespace, which is no leftover.
 	ReasonAffected        Reason = "affected"          // Someone else's, harmed or in the way.
 )
+
+// By is evidence of that grade.
+func (g Grade) By(format string, args ...any) Evidence {
+	return Evidence{Grade: g, Text: fmt.Sprintf(format, args...)}
+}

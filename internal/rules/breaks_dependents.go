@@ -55,24 +55,15 @@ func checkReferences(p *Pass) []Finding {
 			}
 		}
 	}
-	for _, workload := range lists.Filter(p.Graph.EmpoweredWorkloads(), p.stays) {
-		for _, grant := range p.Graph.Grants(links.Account(workload)) {
-			if binding := p.Graph.Find(grant.Binding); p.Fates.Gone(binding) && namesAccount(binding, workload) {
-				add(workload, binding, "loses those rights now")
-			}
+	for _, binding := range lists.Filter(p.touched, p.Fates.Gone) {
+		for _, workload := range lists.Filter(p.Graph.Grantees(binding), p.stays) {
+			add(workload, binding, "loses those rights now")
 		}
 	}
 	if len(breakages) == 0 {
 		return nil
 	}
 	return []Finding{p.breakageFinding(breakages)}
-}
-
-func namesAccount(binding, workload *Object) bool {
-	return slices.ContainsFunc(binding.Spec().Binding.Subjects, func(subject snapshot.Subject) bool {
-		account, isAccount := links.AccountOf(binding, subject)
-		return isAccount && account == links.Account(workload)
-	})
 }
 
 func (p *Pass) breakageFinding(breakages []breakage) Finding {

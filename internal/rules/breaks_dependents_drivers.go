@@ -15,19 +15,15 @@ import (
 
 // checkStorageDrivers finds claims that stay bound to volumes whose CSI driver goes.
 func checkStorageDrivers(p *Pass) []Finding {
-	bound := lists.Filter(p.Graph.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
-		claim := p.Graph.ClaimOf(volume)
-		return claim != nil && p.stays(claim) && volume.Spec().Volume.Driver != ""
-	})
 	var findings []Finding
-	for driver, volumes := range lists.GroupBy(bound, func(volume *Object) string { return volume.Spec().Volume.Driver }).All {
+	for driver, volumes := range p.Graph.VolumesByDriver().All {
 		part := p.departingDriver(driver)
 		if part == nil {
 			continue
 		}
-		var claims []*Object
-		for _, volume := range volumes {
-			claims = append(claims, p.Graph.ClaimOf(volume))
+		claims := lists.Filter(lists.Map(volumes, p.Graph.ClaimOf), func(claim *Object) bool { return claim != nil && p.stays(claim) })
+		if len(claims) == 0 {
+			continue
 		}
 		links.Sort(claims)
 		findings = append(findings, Finding{
@@ -45,17 +41,15 @@ func (p *Pass) departingDriver(driver string) *Object {
 	if registration := p.Graph.Find(snapshot.CSIDriverKind.Named("", driver)); p.Fates.Goes(registration) {
 		return registration
 	}
-	plugins := lists.Filter(p.Graph.OfKind(snapshot.DaemonSetKind), func(o *Object) bool {
+	isPlugin := func(o *Object) bool {
 		return mountsHostPath(o, func(directory string) bool { return strings.HasSuffix(directory, "/plugins/"+driver) })
-	})
-	var provisioners []*Object
-	for _, c := range p.Graph.ErasersOf(driver).Controllers {
-		provisioners = append(provisioners, c.Workload)
 	}
-	for _, workloads := range [][]*Object{plugins, provisioners} {
-		if len(workloads) > 0 && len(lists.Filter(workloads, p.Fates.Stops)) == len(workloads) {
-			return workloads[0]
-		}
+	stopped := lists.Filter(p.stoppedDaemons, isPlugin)
+	if len(stopped) > 0 && len(stopped) == len(lists.Filter(p.Graph.OfKind(snapshot.DaemonSetKind), isPlugin)) {
+		return stopped[0]
+	}
+	if provisioners := p.Graph.ErasersOf(driver); p.Fates.Deserted(provisioners) {
+		return provisioners.Controllers[0].Workload
 	}
 	return nil
 }
@@ -63,8 +57,8 @@ func (p *Pass) departingDriver(driver string) *Object {
 // checkNetworkDrivers finds a departing DaemonSet that writes the nodes' CNI configuration.
 func checkNetworkDrivers(p *Pass) []Finding {
 	var findings []Finding
-	for _, o := range p.Graph.OfKind(snapshot.DaemonSetKind) {
-		if !p.Fates.Stops(o) || !mountsHostPath(o, func(directory string) bool { return strings.HasSuffix(directory, "/cni/net.d") }) {
+	for _, o := range p.stoppedDaemons {
+		if !mountsHostPath(o, func(directory string) bool { return strings.HasSuffix(directory, "/cni/net.d") }) {
 			continue
 		}
 		findings = append(findings, Finding{

@@ -26,7 +26,7 @@ func crdDeletesResources() Rule {
 }
 
 func checkCRDs(p *Pass) []Finding {
-	crds := p.doomed(snapshot.CRDKind)
+	crds := p.Fates.DoomedOfKind(snapshot.CRDKind)
 	if p.rendered() && len(crds) > 0 {
 		return []Finding{{
 			Subject: crds[0], Objects: crds,

@@ -37,7 +37,7 @@ func checkCRDsLeft(p *Pass) []Finding {
 	var empty []*Object
 	for _, crd := range crds {
 		t, _ := p.Graph.Defines(crd)
-		switch count := len(lists.Filter(p.Graph.Instances(crd), func(o *Object) bool { return !p.Fates.Gone(o) })); {
+		switch count := len(p.Graph.Instances(crd)) - len(lists.Filter(p.Fates.TouchedOfKind(t.GroupKind), p.Fates.Gone)); {
 		case count > 0:
 			f.Details = append(f.Details, fmt.Sprintf("%s: holds %s, which deleting it would take", crd.Name, phrase.Count(count, t.Kind)))
 		case p.rendered():

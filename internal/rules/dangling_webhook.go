@@ -35,7 +35,7 @@ func checkDangling(p *Pass) []Finding {
 		kind      snapshot.GroupKind
 		failsOpen bool
 	}
-	dangling := lists.Filter(p.Graph.Callbacks(), func(c links.Callback) bool { return p.stays(c.From) && p.Fates.Lost(c.Service) })
+	dangling := lists.Filter(p.Fates.LostCallbacks(), func(c links.Callback) bool { return p.stays(c.From) })
 	var findings []Finding
 	for call, callbacks := range lists.GroupBy(dangling, func(c links.Callback) key {
 		if c.Webhook != nil {

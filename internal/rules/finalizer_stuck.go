@@ -111,8 +111,7 @@ func (p *Pass) stuckFinding(hangs []hang, followers map[*Object][]*Object, waite
 			}
 		}
 	}
-	links.Sort(blockers)
-	blockers = slices.Compact(blockers)
+	blockers = links.SortedSet(blockers)
 	f.Objects = slices.Concat(all, blockers)
 	f.Message = fmt.Sprintf("%s %s%s in Terminating on finalizer %s: %s.", census(roots), p.hedge(roots...),
 		phrase.Pick(len(roots), "hangs", "hang"), hold.Finalizer, hold.Why)
@@ -187,11 +186,10 @@ func (p *Pass) refusers(blockers []*Object) []*Object {
 // deadWebhooksOn lists the webhook configurations that would refuse a patch of the object afterwards.
 func (p *Pass) deadWebhooksOn(o *Object) []*Object {
 	var dead []*Object
-	for _, c := range p.Graph.Callbacks() {
-		if c.Webhook != nil && !c.Webhook.FailsOpen && !p.Fates.Gone(c.From) &&
-			(p.Fates.Lost(c.Service) || p.Graph.Missing(c.Service)) && p.Graph.Intercepts(c.Webhook, links.Update, o) {
+	for _, c := range p.Fates.DeadGuardsOf(o) {
+		if c.Webhook != nil && !p.Fates.Gone(c.From) && p.Graph.Intercepts(c.Webhook, links.Update, o) {
 			dead = append(dead, c.From)
 		}
 	}
-	return slices.Compact(dead)
+	return links.SortedSet(dead)
 }

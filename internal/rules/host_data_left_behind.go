@@ -41,7 +41,7 @@ func checkHostData(p *Pass) []Finding {
 				line = fmt.Sprintf("%s%s, from %s", item.Path, onNodes(item), describe(item))
 			}
 			if len(item.SharedWith) > 0 {
-				line += "; also mounted by " + phrase.List(item.SharedWith, 2)
+				line += "; also mounted by " + phrase.Part(item.SharedWith[:min(len(item.SharedWith), 2)], item.Sharers())
 			}
 			return line
 		}),

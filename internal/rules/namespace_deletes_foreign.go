@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/lists"
@@ -28,9 +27,9 @@ func namespaceDeletesForeign() Rule {
 
 func checkNamespaces(p *Pass) []Finding {
 	var findings []Finding
-	for _, namespace := range p.doomed(snapshot.NamespaceKind) {
+	for _, namespace := range p.Fates.DoomedOfKind(snapshot.NamespaceKind) {
 		foreign := lists.Filter(p.Graph.Contents(namespace.Name), func(o *Object) bool {
-			return p.Fates.Doomed(o) && !p.own(o) && !links.NamespaceFixture(o) && !p.fixtureCompanion(o) && !p.inEveryNamespace(o)
+			return p.Fates.Doomed(o) && !p.own(o) && !links.NamespaceFixture(o) && !p.fixtureCompanion(o) && !p.Graph.InEveryNamespace(o)
 		})
 		f := Finding{Subject: namespace, Objects: foreign}
 		switch {
@@ -56,22 +55,4 @@ func checkNamespaces(p *Pass) []Finding {
 func (p *Pass) fixtureCompanion(o *Object) bool {
 	secret := o.Spec().Secret
 	return secret != nil && secret.AccountToken && o.Annotations[snapshot.TokenAccountAnnotation] == "default"
-}
-
-// inEveryNamespace reports whether o is a ConfigMap that some program puts into all namespaces, as a mesh does its CA.
-func (p *Pass) inEveryNamespace(o *Object) bool {
-	if authors := links.Authors(o); o.GroupKind != snapshot.ConfigMapKind || len(authors) == 0 || slices.ContainsFunc(authors, p.Graph.ByHand) {
-		return false
-	}
-	others := 0
-	for _, namespace := range p.Graph.OfKind(snapshot.NamespaceKind) {
-		if links.StockNamespace(namespace.Name) || namespace.Name == o.Namespace || namespace.Terminating() {
-			continue
-		}
-		if others++; p.Graph.Find(o.Named(namespace.Name, o.Name)) == nil {
-			return false
-		}
-	}
-	const enoughToTell = 3
-	return others >= enoughToTell
 }

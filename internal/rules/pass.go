@@ -25,9 +25,14 @@ type Pass struct {
 	Options  report.Options
 
 	// touched is Fates.Touched, and left the keys of Remains.Objects.
-	touched, left []*Object
-	named         map[*Object]bool
-	reach         *reach
+	touched, left  []*Object
+	stoppedDaemons []*Object
+	named          map[*Object]bool
+	// owners holds the first release whose own an object is, and origins the first with which it came.
+	owners, origins map[*Object]*snapshot.Release
+	// keys are those of the releases, in their records and in their marks.
+	keys  lists.Set[snapshot.ReleaseKey]
+	reach *reach
 }
 
 // NewPass computes what several rules need.
@@ -36,28 +41,43 @@ func NewPass(p Pass) *Pass {
 	for _, o := range p.Graph.Descendants(p.Targets...) {
 		p.named[o] = true
 	}
+	p.stoppedDaemons = links.OfKind(p.Fates.Stopped(), snapshot.DaemonSetKind)
+	p.owners, p.origins, p.keys = map[*Object]*snapshot.Release{}, map[*Object]*snapshot.Release{}, lists.Set[snapshot.ReleaseKey]{}
+	for _, r := range slices.Backward(p.Releases) {
+		p.keys.Add(r.ReleaseKey)
+		p.keys.Add(r.Marks())
+		belongings := p.Graph.BelongingsOf(r)
+		for o := range belongings.Own {
+			p.owners[o] = r
+		}
+		for o := range belongings.Origins {
+			p.origins[o] = r
+		}
+	}
 	return &p
 }
 
 func (p *Pass) rendered() bool { return p.Graph.Snapshot.Scope.Rendered }
 
 // own reports whether an object is what the user means to delete: the releases' own, or named, or owned by those.
-func (p *Pass) own(o *Object) bool {
-	return p.named[o] || slices.ContainsFunc(p.Releases, func(r *snapshot.Release) bool { return p.Graph.BelongingsOf(r).Own[o] })
-}
+func (p *Pass) own(o *Object) bool { return p.named[o] || p.Owner(o) != nil }
+
+// Owner is the release whose own an object is, or nil.
+func (p *Pass) Owner(o *Object) *snapshot.Release { return p.owners[o] }
 
 // Origin returns the release that an object came with, and how.
 func (p *Pass) Origin(o *Object) (*snapshot.Release, links.Origin) {
-	for _, r := range p.Releases {
-		if origin, tied := p.Graph.BelongingsOf(r).Origins[o]; tied {
-			return r, origin
-		}
+	if r := p.origins[o]; r != nil {
+		return r, p.Graph.BelongingsOf(r).Origins[o]
 	}
 	return nil, links.Origin{}
 }
 
 // releaseBehind is the release whose uninstall decides about an object; nil for a "kubectl delete".
 func (p *Pass) releaseBehind(o *Object) *snapshot.Release {
+	if len(p.Releases) == 0 {
+		return nil
+	}
 	for ; o != nil; o = p.Remains.Objects[o].By {
 		if r := p.Fates.Of(p.Fates.Root(o)).Release; r != nil {
 			return r
@@ -66,10 +86,7 @@ func (p *Pass) releaseBehind(o *Object) *snapshot.Release {
 			return r
 		}
 	}
-	if len(p.Releases) > 0 {
-		return p.Releases[0]
-	}
-	return nil
+	return p.Releases[0]
 }
 
 // aborted reports whether Helm fails before it touches a release's manifest. Nothing is left behind then: the
@@ -84,11 +101,6 @@ func (p *Pass) leftovers(wanted func(*Object, remains.Remain) bool) []*Object {
 		remain := p.Remains.Objects[o]
 		return wanted(o, remain) && !p.Fates.Doomed(o) && !p.aborted(p.releaseBehind(o))
 	})
-}
-
-// doomed lists the objects of a kind that go, now or once something stuck is freed.
-func (p *Pass) doomed(gk snapshot.GroupKind) []*Object {
-	return lists.Filter(p.Graph.OfKind(gk), p.Fates.Doomed)
 }
 
 // stays reports whether an object is likely to be there in the end, and not terminating.

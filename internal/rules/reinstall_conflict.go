@@ -78,7 +78,7 @@ func checkRefusedInstall(p *Pass) []Finding {
 			add(o, "a hook's object, which Helm 3 cannot create again")
 		}
 	}
-	for _, role := range p.doomed(snapshot.ClusterRoleKind) {
+	for _, role := range p.Fates.DoomedOfKind(snapshot.ClusterRoleKind) {
 		if p.resurrects(role) {
 			add(role, "aggregated, and may be made again without Helm's marks as its parts go")
 		}
@@ -101,15 +101,17 @@ func blocksHook(hook *snapshot.Hook) bool {
 func (p *Pass) resurrects(role *Object) bool {
 	details := role.Spec().Role
 	return details != nil && p.Fates.Of(role).Reason == report.ReasonManifest && slices.ContainsFunc(details.Aggregates, func(selector snapshot.Selector) bool {
-		return slices.ContainsFunc(p.doomed(snapshot.ClusterRoleKind), func(part *Object) bool { return part != role && selector.Matches(part.Labels) })
+		return slices.ContainsFunc(p.Graph.Selected(snapshot.ClusterRoleKind, "", selector), func(part *Object) bool { return part != role && p.Fates.Doomed(part) })
 	})
 }
 
 func checkPendingDeletions(p *Pass) []Finding {
 	pending := map[*Object]bool{}
+	var returning lists.Memo[*links.Servers, bool]
+	anyOwn := func(servers *links.Servers) bool { return slices.ContainsFunc(servers.Workloads(), p.own) }
 	for _, o := range p.touched {
 		for _, hold := range p.Fates.Of(o).Holds {
-			if hold.Kind == simulate.ControllerGone && slices.ContainsFunc(hold.Controllers, p.own) ||
+			if hold.Kind == simulate.ControllerGone && returning.Get(hold.Servers, anyOwn) ||
 				p.Fates.Of(o).Reason == report.ReasonManifest && (hold.Kind == simulate.InUse || o.GroupKind == snapshot.CRDKind) {
 				pending[o] = true
 			}

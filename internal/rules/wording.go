@@ -71,7 +71,7 @@ func (p *Pass) otherReleases(objects []*Object) string {
 		if !tied {
 			key, tied = o.RecordOf()
 		}
-		if tied && !slices.ContainsFunc(p.Releases, func(r *snapshot.Release) bool { return r.Marks() == key || r.ReleaseKey == key }) {
+		if tied && !p.keys.Has(key) {
 			names = append(names, key.String())
 		}
 	}

@@ -54,18 +54,20 @@ func sortedGaps(gaps []snapshot.Gap) []snapshot.Gap {
 			strings.Compare(a.Message, b.Message),
 		)
 	})
-	kept := []snapshot.Gap{}
+	kept, index := []snapshot.Gap{}, snapshot.GapIndex{}
 	for _, gap := range gaps {
-		if !slices.ContainsFunc(kept, func(wider snapshot.Gap) bool { return includes(wider, gap) }) {
+		if index.First(gap.Named(gap.Namespace, gap.Name), func(wider snapshot.Gap) bool { return includes(wider, gap) }) < 0 {
 			kept = append(kept, gap)
+			index.Add(gap)
 		}
 	}
 	return kept
 }
 
+// includes reports whether a gap that covers the place of another says all that the other does.
 func includes(wider, gap snapshot.Gap) bool {
 	return wider.GroupKind == gap.GroupKind && wider.Reason == gap.Reason && (gap.Kind != "" || wider.Version == gap.Version) &&
-		(gap.DetailsOnly || !wider.DetailsOnly) && wider.Covers(gap.Named(gap.Namespace, gap.Name))
+		(gap.DetailsOnly || !wider.DetailsOnly)
 }
 
 func falseFirst(a, b bool) int {

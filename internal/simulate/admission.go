@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -20,16 +21,15 @@ func (w *world) refusal(operation links.Operation, o *Object, version string) *R
 	if operation == links.Delete && o.GroupKind == snapshot.NamespaceKind && links.UndeletableNamespace(o.Name) {
 		return &Refusal{Why: "Kubernetes never deletes this namespace"}
 	}
-	for _, callback := range w.endangered {
+	for _, callback := range append(w.dead.Of(o), w.endangered.Of(o)...) {
 		webhook := callback.Webhook
 		switch {
 		case w.gone(callback.From):
 		case webhook != nil:
-			if !webhook.FailsOpen && w.g.Intercepts(webhook, operation, o) &&
-				w.silent(callback.Service) && (!webhook.Conditional || !w.suppose(webhookNotCalled)) {
+			if w.g.Intercepts(webhook, operation, o) && w.silent(callback.Service) && (!webhook.Conditional || !w.suppose(webhookNotCalled)) {
 				return &Refusal{By: callback.From, Why: fmt.Sprintf("webhook %s must approve, and its Service %s no longer answers", webhook.Name, callback.Service.Path())}
 			}
-		case callback.From.GroupKind == snapshot.CRDKind:
+		default:
 			crd := callback.From.Spec().CRD
 			if crd.Type.GroupKind == o.GroupKind && version != crd.StorageVersion && w.silent(callback.Service) {
 				return &Refusal{By: callback.From, Why: fmt.Sprintf("it must be converted to %s, and Service %s no longer answers", version, callback.Service.Path())}
@@ -39,18 +39,29 @@ func (w *world) refusal(operation links.Operation, o *Object, version string) *R
 	return nil
 }
 
-// findEndangered narrows the callbacks to those that are lost or may be soon, so that a request need not ask each.
-func (w *world) findEndangered() {
-	w.endangered = nil
-	for _, callback := range w.callbacks {
-		endangered := w.serviceLost(callback.Service)
-		if service := w.g.Find(callback.Service); service != nil {
-			for _, o := range append([]*Object{service, w.g.Namespace(service.Namespace)}, w.g.Backends(service)...) {
-				w.lifelines[o], endangered = true, endangered || w.deleting(o)
+// indexCallbacks sorts out the callbacks that fail or can come to, so that a request need not ask each.
+func (s *Simulator) indexCallbacks(before *world) {
+	seen := lists.Set[snapshot.ID]{}
+	for _, callback := range s.g.Callbacks() {
+		if callback.From.Spec().APIService != nil {
+			s.aggregated = append(s.aggregated, callback)
+		}
+		if before.serviceLost(callback.Service) {
+			s.dead.Add(callback)
+		}
+		if service := s.g.Find(callback.Service); service != nil && seen.Add(service.ID) {
+			for _, o := range append([]*Object{service, s.g.Namespace(service.Namespace)}, s.g.Backends(service)...) {
+				s.lifelines.Add(o, service.ID)
 			}
 		}
-		if endangered {
-			w.endangered = append(w.endangered, callback)
+	}
+}
+
+// threaten notes the Services that may fall silent, now that an object's deletion has begun.
+func (w *world) threaten(o *Object) {
+	for _, service := range w.lifelines.Of(o) {
+		if w.threatened.Add(service) {
+			w.endangered.Add(w.g.CallbacksTo(service)...)
 		}
 	}
 }
@@ -68,7 +79,6 @@ func (w *world) silent(id snapshot.ID) bool {
 
 // lostSince reports whether a Service, or all that is behind it, is gone, and since when.
 func (w *world) lostSince(id snapshot.ID) (since moment, lost bool) {
-	const longAgo = -gracePeriod
 	service := w.g.Find(id)
 	switch {
 	case service == nil:
@@ -77,16 +87,11 @@ func (w *world) lostSince(id snapshot.ID) (since moment, lost bool) {
 		return w.states[service].since, true
 	}
 	backends := w.g.Backends(service)
-	since = longAgo
-	for _, backend := range backends {
-		if details := backend.Spec().Workload; details != nil && details.Replicas == 0 {
-			continue
+	since, lost = w.allStopped(service, backends, func(backend *Object) (moment, bool) {
+		if links.ScaledToZero(backend) {
+			return longAgo, true
 		}
-		stoppedAt, stopped := w.stopped(backend)
-		if !stopped {
-			return 0, false
-		}
-		since = max(since, stoppedAt)
-	}
-	return since, len(backends) > 0
+		return w.stopped(backend)
+	})
+	return since, lost && len(backends) > 0
 }

@@ -45,7 +45,7 @@ func check(t *testing.T, examples map[string]example) {
 	for name, e := range examples {
 		t.Run(name, func(t *testing.T) {
 			c := testsnapshot.Build(e.build)
-			end := simulate.Run(links.New(c.Snapshot), e.scenario(c))
+			end := simulate.New(links.New(c.Snapshot)).Run(e.scenario(c))
 			for name, want := range e.want {
 				if got := describe(end.Of(c.Get(name))); got != want {
 					t.Errorf("%s: %s, want %s", name, got, want)

@@ -18,6 +18,8 @@ const (
 	namespaceDelay moment = 5_000
 	jobTime        moment = 10_000
 	slowWorkTime   moment = 30_000
+	// longAgo is a moment before the scenario, whose effects have all come.
+	longAgo = -gracePeriod
 )
 
 type event struct {

@@ -69,7 +69,7 @@ func (w *world) deleteFor(run *HookRun, objects []*Object, target snapshot.Targe
 // permitted keeps the objects on which the hook may use one of the verbs, and notes the others.
 func (w *world) permitted(run *HookRun, objects []*Object, verbs ...string) []*Object {
 	// Where RBAC could not be read, the hook is taken to have the rights that it needs.
-	unread := slices.ContainsFunc(w.g.Snapshot.Gaps, func(gap snapshot.Gap) bool { return gap.Group == snapshot.RoleKind.Group })
+	unread := w.g.HasGapIn(snapshot.RoleKind.Group)
 	return slices.DeleteFunc(objects, func(o *Object) bool {
 		t, _ := w.g.Type(o.GroupKind)
 		namespace := o.Namespace
@@ -94,12 +94,15 @@ func (w *world) resolve(target snapshot.Target, hookNamespace string) []*Object 
 		if target.Name != "" {
 			w.forgetCreated(id)
 		}
-		candidates := w.g.OfKindIn(gk, id.Namespace)
 		if target.AllNamespaces {
-			candidates = w.g.OfKind(gk)
+			id.Namespace = ""
+		}
+		candidates := []*Object{w.g.Find(id)}
+		if target.Name == "" || target.AllNamespaces {
+			candidates = w.g.Selected(gk, id.Namespace, target.Selector)
 		}
 		for _, o := range candidates {
-			if !w.gone(o) && (target.Name == "" || target.Name == o.Name) && target.Selector.Matches(o.Labels) {
+			if o != nil && !w.gone(o) && (target.Name == "" || target.Name == o.Name) && target.Selector.Matches(o.Labels) {
 				found = append(found, o)
 			}
 		}

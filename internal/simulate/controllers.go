@@ -21,33 +21,69 @@ func (w *world) afterWork(then func()) {
 	}
 }
 
-// serving reports whether one of the controllers can do its job now, and if not, why the first cannot.
-func (w *world) serving(servers *links.Servers) (served bool, why string) {
-	for _, c := range servers.Controllers {
-		reason := w.unable(c)
-		if reason == "" {
-			return true, ""
-		}
-		if why == "" {
-			why = reason
-		}
-	}
-	return false, why
+// staffing remembers which controllers still work, so that many objects do not each go through many Pods.
+type staffing struct {
+	// changes counts the events that could stop a controller, or take or give its rights.
+	changes   int
+	shifts    map[*links.Servers]shift
+	windDowns map[*Object]windDown
 }
 
-// unable says why a controller cannot do its job now, or "" if it can.
+// shift is what the controllers of one finalizer can do at one point of a world.
+type shift struct {
+	at      moment
+	changes int
+	// served is true if one of them can do its job. why is a clause about the first that cannot, which is looked for
+	// past an able one only among rivals.
+	served bool
+	why    string
+}
+
+// windDown is how many of a workload's Pods, or of a Service's workloads, are known to have stopped, and since when.
+type windDown struct {
+	done  int
+	since moment
+}
+
+func (w *world) noteChange(o *Object) {
+	if links.IsWorkload(o.GroupKind) || o.Group == snapshot.RoleKind.Group || o.GroupKind == snapshot.ServiceAccountKind || o.GroupKind == snapshot.NamespaceKind {
+		w.changes++
+	}
+}
+
+// shiftOf is what the controllers can do now.
+func (w *world) shiftOf(servers *links.Servers) shift {
+	if s, known := w.shifts[servers]; known && s.at == w.now && s.changes == w.changes {
+		return s
+	}
+	s := shift{at: w.now, changes: w.changes}
+	for _, c := range servers.Controllers {
+		if why := w.unable(c); why == "" {
+			s.served = true
+		} else if s.why == "" {
+			s.why = fmt.Sprintf("its controller, %s, %s", c, why)
+		}
+		if s.served && (s.why != "" || !servers.Rivals) {
+			break
+		}
+	}
+	w.shifts[servers] = s
+	return s
+}
+
+// unable is a predicate that says why a controller cannot do its job now, or "" if it can.
 func (w *world) unable(c links.Controller) string {
-	if details := c.Workload.Spec().Workload; details != nil && details.Replicas == 0 {
-		return fmt.Sprintf("its controller, %s, is scaled to zero", c)
+	if links.ScaledToZero(c.Workload) {
+		return "is scaled to zero"
 	}
 	since, stopped := w.stopped(c.Workload)
 	lingers := w.variant == controllerIsQuick && w.now < since+gracePeriod
 	rightless := w.gone(w.g.Find(links.Account(c.Workload))) || len(c.Grants) > 0 && !slices.ContainsFunc(c.Grants, w.stands)
 	switch {
 	case stopped && (!lingers || rightless):
-		return fmt.Sprintf("its controller, %s, is deleted first", c)
+		return "is deleted first"
 	case rightless:
-		return fmt.Sprintf("its controller, %s, loses its rights first", c)
+		return "loses its rights first"
 	}
 	return ""
 }
@@ -74,11 +110,28 @@ func (w *world) stopped(workload *Object) (since moment, stopped bool) {
 		s := w.state(workload)
 		return s.since, s.gone && !s.orphaning
 	}
-	for _, pod := range pods {
+	return w.allStopped(workload, pods, func(pod *Object) (moment, bool) {
 		if !w.deleting(pod) {
 			return 0, false
 		}
-		since = max(since, w.states[pod].since)
+		return w.states[pod].since, true
+	})
+}
+
+// allStopped reports whether all parts of a whole have stopped, and since when. Nothing starts again, so it goes on
+// from the first part that had not stopped the last time.
+func (w *world) allStopped(whole *Object, parts []*Object, stopped func(*Object) (moment, bool)) (since moment, all bool) {
+	progress, begun := w.windDowns[whole]
+	if !begun {
+		progress.since = longAgo
 	}
-	return since, true
+	for ; progress.done < len(parts); progress.done++ {
+		at, has := stopped(parts[progress.done])
+		if !has {
+			break
+		}
+		progress.since = max(progress.since, at)
+	}
+	w.windDowns[whole] = progress
+	return progress.since, progress.done == len(parts)
 }

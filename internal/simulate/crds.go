@@ -1,9 +1,7 @@
 package simulate
 
 import (
-	"slices"
-	"strings"
-
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -19,22 +17,27 @@ func (w *world) deleteInstances(crd *Object) {
 	w.holdUntil(crd, h, func() { w.clear(crd, CRDFinalizer) })
 }
 
+// registrations lists the APIServices through which a CRD is served.
+func (s *Simulator) registrations(crd *Object) []snapshot.ID {
+	t, _ := s.g.Defines(crd)
+	return lists.Map(t.Versions, func(version string) snapshot.ID { return snapshot.APIServiceKind.Named("", version+"."+t.Group) })
+}
+
+func (s *Simulator) countDefinitions() {
+	s.definitions = map[snapshot.ID]int{}
+	for _, crd := range s.g.OfKind(snapshot.CRDKind) {
+		for _, id := range s.registrations(crd) {
+			s.definitions[id]++
+		}
+	}
+}
+
 // unregister removes the APIService of each version that no CRD serves any more.
 func (w *world) unregister(crd *Object) {
-	t, _ := w.g.Defines(crd)
-	for _, version := range t.Versions {
-		service := w.g.Find(snapshot.APIServiceKind.Named("", version+"."+t.Group))
-		if service == nil || service.Labels["kube-aggregator.kubernetes.io/automanaged"] != "true" {
-			continue
-		}
-		stillServed := slices.ContainsFunc(w.g.OfKind(snapshot.CRDKind), func(other *Object) bool {
-			if _, group, _ := strings.Cut(other.Name, "."); group != t.Group || w.gone(other) {
-				return false
-			}
-			otherType, _ := w.g.Defines(other)
-			return slices.Contains(otherType.Versions, version)
-		})
-		if !stillServed {
+	for _, id := range w.registrations(crd) {
+		w.unregistered[id]++
+		service := w.g.Find(id)
+		if service != nil && service.Labels["kube-aggregator.kubernetes.io/automanaged"] == "true" && w.unregistered[id] == w.definitions[id] {
 			w.after(hop, func() { w.insist(service, Cause{Reason: report.ReasonCRDDeleted, By: crd}, byFinalizers) })
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -24,8 +25,8 @@ type Fates struct {
 
 	verdicts map[*Object]*Verdict
 	touched  []*Object
-	stopped  map[*Object]bool
-	lost     map[snapshot.ID]bool
+	roots    lists.Memo[*Object, *Object]
+	outages
 }
 
 // Verdict is the end of one object.
@@ -70,8 +71,9 @@ type Hold struct {
 	Finalizer string
 	Kind      HoldKind
 	// Why is a clause.
-	Why         string
-	Controllers []*Object
+	Why string
+	// Servers is set where a controller would clear it.
+	Servers *links.Servers
 	// Behind are the objects that must go first.
 	Behind []*Object
 }
@@ -109,6 +111,9 @@ func untouched(o *Object) Verdict {
 // Touched lists, in order, the objects that go, hang, may do either, wait, or are refused.
 func (f *Fates) Touched() []*Object { return slices.Clone(f.touched) }
 
+// TouchedOfKind is the part of Touched that is of one type. Callers share the list.
+func (f *Fates) TouchedOfKind(gk snapshot.GroupKind) []*Object { return links.OfKind(f.touched, gk) }
+
 func (f *Fates) findTouched() []*Object {
 	touched := make([]*Object, 0, len(f.verdicts))
 	for o, v := range f.verdicts {
@@ -132,16 +137,15 @@ func (f *Fates) Gone(o *Object) bool { return f.Of(o).Fate == report.Deleted }
 // Doomed reports whether an object goes, now or as soon as something stuck is freed.
 func (f *Fates) Doomed(o *Object) bool { return f.Goes(o) || f.Of(o).WaitsOn != nil }
 
-// Stops reports whether a workload likely has no Pod in the end.
-func (f *Fates) Stops(workload *Object) bool { return f.stopped[workload] }
-
-// Lost reports whether the scenario likely takes a Service that the API server calls, or all that is behind it.
-func (f *Fates) Lost(service snapshot.ID) bool { return f.lost[service] }
+// DoomedOfKind lists, in order, the objects of one type that are Doomed.
+func (f *Fates) DoomedOfKind(gk snapshot.GroupKind) []*Object {
+	return lists.Filter(f.TouchedOfKind(gk), f.Doomed)
+}
 
 // Root follows an object's causes up to where Helm, a hook or the user acts.
 func (f *Fates) Root(o *Object) *Object {
-	for f.Of(o).By != nil {
-		o = f.Of(o).By
+	if by := f.Of(o).By; by != nil {
+		return f.roots.Get(by, f.Root)
 	}
 	return o
 }
@@ -167,7 +171,7 @@ func (s *state) fate(o *Object) report.Fate {
 func (w *world) fates() *Fates {
 	f := &Fates{
 		Failures: w.failures, Hooks: w.hookRuns, Stalls: w.stalls, Skipped: w.skipped, Reached: w.reached,
-		verdicts: make(map[*Object]*Verdict, len(w.states)), stopped: map[*Object]bool{}, lost: map[snapshot.ID]bool{},
+		verdicts: make(map[*Object]*Verdict, len(w.states)), outages: w.outages(),
 	}
 	for _, created := range w.created {
 		if created.Hook != nil && !w.deleting(w.g.Namespace(created.Object.Namespace)) {
@@ -183,16 +187,6 @@ func (w *world) fates() *Fates {
 			v.Holds = w.holdsOn(o)
 		}
 		f.verdicts[o] = v
-	}
-	for _, o := range w.begun {
-		workload := w.g.TopWorkload(o)
-		if _, known := f.stopped[workload]; !known && w.g.Serving(workload) {
-			_, f.stopped[workload] = w.stopped(workload)
-		}
-	}
-	for _, callback := range w.callbacks {
-		since, lost := w.lostSince(callback.Service)
-		f.lost[callback.Service] = lost && since >= 0
 	}
 	return f
 }

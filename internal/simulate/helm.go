@@ -1,8 +1,7 @@
 package simulate
 
 import (
-	"slices"
-
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -160,12 +159,11 @@ func (w *world) causedByHook(o *Object) bool {
 // annotation, and wants exactly "keep".
 func (w *world) upgrade(u Uninstall) {
 	r := u.Release
+	staying := lists.SetOf(lists.Map(r.Manifest, func(d snapshot.Document) snapshot.ID { return w.g.Locate(d.Object, r.Namespace) }))
 	for i := range u.Replaces {
 		document := &u.Replaces[i]
 		id := w.g.Locate(document.Object, r.Namespace)
-		o := w.g.Find(id)
-		stays := slices.ContainsFunc(r.Manifest, func(d snapshot.Document) bool { return w.g.Locate(d.Object, r.Namespace) == id })
-		if o != nil && !stays && o.Annotations[snapshot.ResourcePolicyAnnotation] != "keep" {
+		if o := w.g.Find(id); o != nil && !staying.Has(id) && o.Annotations[snapshot.ResourcePolicyAnnotation] != "keep" {
 			w.request(o, Cause{Reason: report.ReasonUpgrade, Release: r, Document: document}, report.Background, document.Object.Version)
 		}
 	}

@@ -159,7 +159,7 @@ func TestUpgradeReadsTheLiveAnnotation(t *testing.T) {
 	c.Chart("Secret apps/stored").Kept().Annotations = nil
 	next := *c.Release("web")
 	next.Manifest = nil
-	end := simulate.Run(links.New(c.Snapshot), simulate.Scenario{Uninstall: []simulate.Uninstall{{Release: &next, Replaces: c.Release("web").Manifest}}})
+	end := simulate.New(links.New(c.Snapshot)).Run(simulate.Scenario{Uninstall: []simulate.Uninstall{{Release: &next, Replaces: c.Release("web").Manifest}}})
 	for name, want := range map[string]report.Reason{"Secret apps/live": "", "Secret apps/capital": report.ReasonUpgrade, "Secret apps/stored": report.ReasonUpgrade} {
 		if got := end.Of(c.Get(name)).Reason; got != want {
 			t.Errorf("%s goes for the reason %q, want %q", name, got, want)

@@ -36,6 +36,7 @@ func (w *world) createdIndex(id snapshot.ID) int {
 
 func (w *world) forgetCreated(id snapshot.ID) {
 	if i := w.createdIndex(id); i >= 0 {
+		w.noteChange(w.created[i].Object)
 		w.created = slices.Delete(w.created, i, i+1)
 	}
 }
@@ -119,6 +120,7 @@ func (w *world) createHook(run HookRun) bool {
 	case why != "":
 		failure.Why = why
 	default:
+		w.noteChange(run.Object)
 		w.created = append(w.created, Created{Object: run.Object, Release: run.Release, Hook: run.Hook, Event: run.Event})
 		return true
 	}
@@ -177,10 +179,7 @@ func (w *world) unstartable(hook *Object) string {
 	if hook.GroupKind != snapshot.JobKind {
 		return ""
 	}
-	pod := &Object{ID: snapshot.PodKind.Named(hook.Namespace, hook.Name), Version: "v1"}
-	if template := hook.Spec().Workload; template != nil {
-		pod.Labels = template.PodLabels
-	}
+	pod := links.PodOf(hook)
 	if refusal := w.refusal(links.Create, pod, pod.Version); refusal != nil {
 		return "its Pod is refused: " + refusal.Why
 	}

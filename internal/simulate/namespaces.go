@@ -87,9 +87,8 @@ func (w *world) finalizeNamespace(namespace *Object) {
 
 func (w *world) unavailableAPIs() []*Object {
 	var down []*Object
-	for _, callback := range w.callbacks {
-		if details := callback.From.Spec().APIService; details != nil && !w.gone(callback.From) &&
-			(!details.Available && !w.g.Snapshot.Scope.Rendered || w.serviceLost(callback.Service)) {
+	for _, callback := range w.aggregated {
+		if !w.gone(callback.From) && (!callback.From.Spec().APIService.Available && !w.g.Snapshot.Scope.Rendered || w.serviceLost(callback.Service)) {
 			down = append(down, callback.From)
 		}
 	}

@@ -4,20 +4,34 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// resumePending watches the deletions that hung before the scan. The scenario may remove what they wait for.
-func (w *world) resumePending() {
-	for _, o := range w.g.Terminating() {
-		awaited := w.awaitedBy(o)
-		if len(awaited) == 0 {
-			continue
+// pending is a deletion that hung before the scan. The scenario may remove what it waits for.
+type pending struct {
+	object  *Object
+	awaited []*Object
+}
+
+func (s *Simulator) indexPending(before *world) {
+	for _, o := range lists.Filter(s.g.Objects(), (*Object).Terminating) {
+		p := &pending{object: o, awaited: before.awaitedBy(o)}
+		for _, awaited := range p.awaited {
+			s.pending.Add(awaited, p)
 		}
-		w.whenGone(awaited, func() {
-			w.request(o, Cause{Reason: report.ReasonAlreadyTerminated, By: awaited[0]}, byFinalizers, bypassAdmission)
-		})
+	}
+}
+
+// resumePending goes on with the deletions that waited for no more than an object that has gone.
+func (w *world) resumePending(gone *Object) {
+	for _, p := range w.pending.Of(gone) {
+		if w.released[p]++; w.released[p] == len(p.awaited) {
+			w.after(hop, func() {
+				w.request(p.object, Cause{Reason: report.ReasonAlreadyTerminated, By: p.awaited[0]}, byFinalizers, bypassAdmission)
+			})
+		}
 	}
 }
 
@@ -73,8 +87,8 @@ func (w *world) free(fates *Fates) {
 			}
 		}
 	}
-	for _, volume := range w.g.OfKind(snapshot.VolumeKind) {
-		if s := w.states[volume]; s != nil && s.erased && !fates.Of(volume).Erased {
+	for volume, s := range w.states {
+		if s.erased && !fates.Of(volume).Erased {
 			fates.verdict(volume).ErasedOnceFreed = true
 		}
 	}

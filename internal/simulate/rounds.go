@@ -1,6 +1,9 @@
 package simulate
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
 )
@@ -23,12 +26,14 @@ func (w *world) deleteInRounds(rounds [][]*Object) {
 			w.request(o, Cause{Reason: report.ReasonRequested}, report.Background, o.Version)
 		}
 		w.settle()
-		for _, o := range links.SortedKeys(w.states) {
+		standing := w.standing(slices.Collect(maps.Keys(w.states)))
+		links.Sort(standing)
+		for _, o := range standing {
 			s, root := w.states[o], o
 			for !named[root] && w.states[root] != nil && w.states[root].cause.By != nil {
 				root = w.states[root].cause.By
 			}
-			if named[root] && !s.gone {
+			if named[root] {
 				w.stalls = append(w.stalls, Stall{Object: o, Root: root, Holds: w.holdsOn(o), Refusal: s.refusal})
 			}
 		}

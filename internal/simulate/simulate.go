@@ -7,6 +7,7 @@ package simulate
 
 import (
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -32,13 +33,38 @@ type Uninstall struct {
 	Replaces []snapshot.Document
 }
 
+// Simulator plays any number of scenarios on one graph. It holds what is the same for all, so that each costs only as
+// much as it touches.
+type Simulator struct {
+	g *links.Graph
+	// dead are the callbacks that fail before anything is deleted.
+	dead links.Guards
+	// lifelines holds the Services that the API server calls, under each object whose deletion may silence them.
+	lifelines lists.Groups[*Object, snapshot.ID]
+	// aggregated are the callbacks of aggregated APIs, and definitions counts the CRDs behind each local APIService.
+	aggregated  []links.Callback
+	definitions map[snapshot.ID]int
+	// pending holds the deletions that hung before the scan, under each object that they wait for.
+	pending lists.Groups[*Object, *pending]
+}
+
+// New prepares a graph whose knowledge is complete.
+func New(g *links.Graph) *Simulator {
+	s := &Simulator{g: g}
+	before := s.newWorld(report.Options{}, certain)
+	s.indexCallbacks(before)
+	s.countDefinitions()
+	s.indexPending(before)
+	return s
+}
+
 // Run plays a scenario.
-func Run(g *links.Graph, scenario Scenario) *Fates {
-	likely := play(g, scenario, certain)
+func (s *Simulator) Run(scenario Scenario) *Fates {
+	likely := s.play(scenario, certain)
 	fates := likely.fates()
 	for _, d := range doubts() {
 		if likely.consulted[d] {
-			fates.compare(play(g, scenario, d))
+			fates.compare(s.play(scenario, d))
 		}
 	}
 	likely.free(fates)
@@ -46,9 +72,8 @@ func Run(g *links.Graph, scenario Scenario) *Fates {
 	return fates
 }
 
-func play(g *links.Graph, scenario Scenario, variant doubt) *world {
-	w := newWorld(g, scenario.Options, variant)
-	w.resumePending()
+func (s *Simulator) play(scenario Scenario, variant doubt) *world {
+	w := s.newWorld(scenario.Options, variant)
 	for _, o := range scenario.Delete {
 		cause := Cause{Reason: report.ReasonRequested}
 		if !w.request(o, cause, w.options.Cascade, o.Version) {

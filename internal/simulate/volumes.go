@@ -19,7 +19,7 @@ func driverFinalizer(finalizer string) bool {
 // holders mirrors podUsesPVCForDeletion of the PVC protection controller (v1.34): any scheduled Pod counts, even a
 // finished one.
 func (w *world) holders(claim *Object) []*Object {
-	return slices.DeleteFunc(w.g.Mounters(claim), func(o *Object) bool {
+	return slices.DeleteFunc(slices.Clone(w.g.Mounters(claim)), func(o *Object) bool {
 		pod := o.Spec().Pod
 		return o.GroupKind != snapshot.PodKind || pod == nil || pod.Node == "" || o.Terminating() && len(o.Finalizers) == 0 ||
 			!slices.ContainsFunc(pod.Volumes, func(v snapshot.PodVolume) bool { return v.Claim == claim.Name })
@@ -44,8 +44,7 @@ func (w *world) protectVolume(volume *Object, finalizer string) {
 		}
 		w.afterWork(func() {
 			if why := w.driverAbsent(volume); why != "" {
-				controllers := workloadsOf(w.g.ErasersOf(links.Provisioner(volume)))
-				w.hold(volume, Hold{Finalizer: finalizer, Kind: ControllerGone, Why: why, Controllers: controllers})
+				w.hold(volume, Hold{Finalizer: finalizer, Kind: ControllerGone, Why: why, Servers: w.g.ErasersOf(links.Provisioner(volume))})
 				return
 			}
 			if details := volume.Spec().Volume; finalizer == provisionerFinalizer && details != nil && details.Reclaim == snapshot.ReclaimDelete {
@@ -95,11 +94,11 @@ func (w *world) driverAbsent(volume *Object) string {
 	}
 	erasers := w.g.ErasersOf(name)
 	if len(erasers.Controllers) > 0 {
-		served, why := w.serving(erasers)
-		if !served && erasers.Guessed && w.suppose(provisionerUnseen) {
+		now := w.shiftOf(erasers)
+		if now.served || erasers.Guessed && w.suppose(provisionerUnseen) {
 			return ""
 		}
-		return strings.Replace(why, "its controller", "its provisioner", 1)
+		return strings.Replace(now.why, "its controller", "its provisioner", 1)
 	}
 	// A provisioner is often no visible workload, so one that the cluster knows by name is taken to do its duty.
 	provisioned := volume.Annotations[snapshot.ProvisionedByAnnotation] != ""

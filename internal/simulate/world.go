@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -11,14 +12,18 @@ import (
 // world is one play of a scenario. It records changes beside the graph, and only for the objects that they touch.
 type world struct {
 	clock
-	g         *links.Graph
+	*Simulator
 	options   report.Options
 	helm      helmRules
 	variant   doubt
 	consulted map[doubt]bool
-	// endangered are the callbacks that may fail, and lifelines the objects whose deletion adds to them.
-	callbacks, endangered []links.Callback
-	lifelines             map[*Object]bool
+	// threatened are the Services of which a lifeline is being deleted, and endangered their callbacks.
+	threatened lists.Set[snapshot.ID]
+	endangered links.Guards
+	// unregistered counts the CRDs that have gone from each APIService, and released what has gone that a pending deletion awaits.
+	unregistered map[snapshot.ID]int
+	released     map[*pending]int
+	staffing
 
 	states map[*Object]*state
 	// begun lists the objects whose deletion has begun, in that order.
@@ -60,14 +65,14 @@ type state struct {
 	unerased string
 }
 
-func newWorld(g *links.Graph, options report.Options, variant doubt) *world {
-	w := &world{
-		g: g, options: options, helm: rulesOf(options.HelmVersion), variant: variant, consulted: map[doubt]bool{},
-		callbacks: g.Callbacks(), states: map[*Object]*state{}, stripped: map[ownership]bool{},
-		skipped: map[*Object]*snapshot.Release{}, reached: map[*snapshot.Release]bool{}, lifelines: map[*Object]bool{},
+func (s *Simulator) newWorld(options report.Options, variant doubt) *world {
+	return &world{
+		Simulator: s, options: options, helm: rulesOf(options.HelmVersion), variant: variant, consulted: map[doubt]bool{},
+		states: map[*Object]*state{}, stripped: map[ownership]bool{},
+		skipped: map[*Object]*snapshot.Release{}, reached: map[*snapshot.Release]bool{},
+		threatened: lists.Set[snapshot.ID]{}, unregistered: map[snapshot.ID]int{}, released: map[*pending]int{},
+		staffing: staffing{shifts: map[*links.Servers]shift{}, windDowns: map[*Object]windDown{}},
 	}
-	w.findEndangered()
-	return w
 }
 
 func (w *world) state(o *Object) *state {
@@ -123,9 +128,8 @@ func (w *world) begin(o *Object, finalizers []string) {
 	s.deleting, s.since, s.finalizers = true, w.now, finalizers
 	s.orphaning = slices.Contains(finalizers, orphanFinalizer)
 	w.begun = append(w.begun, o)
-	if w.lifelines[o] {
-		w.findEndangered()
-	}
+	w.threaten(o)
+	w.noteChange(o)
 	if len(finalizers) == 0 {
 		w.remove(o)
 	}
@@ -138,6 +142,8 @@ func (w *world) begin(o *Object, finalizers []string) {
 func (w *world) remove(o *Object) {
 	s := w.state(o)
 	s.gone, s.holds = true, nil
+	w.noteChange(o)
+	w.resumePending(o)
 	for _, then := range s.onGone {
 		w.after(hop, then)
 	}

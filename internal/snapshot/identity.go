@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"strings"
@@ -38,10 +37,15 @@ func (id ID) String() string { return id.Kind + " " + id.Path() }
 
 // Compare orders identities by kind, group, namespace and name.
 func (id ID) Compare(other ID) int {
-	if c := cmp.Or(strings.Compare(id.Kind, other.Kind), strings.Compare(id.Group, other.Group)); c != 0 {
-		return c
+	switch {
+	case id.Kind != other.Kind:
+		return strings.Compare(id.Kind, other.Kind)
+	case id.Group != other.Group:
+		return strings.Compare(id.Group, other.Group)
+	case id.Namespace != other.Namespace:
+		return strings.Compare(id.Namespace, other.Namespace)
 	}
-	return cmp.Or(strings.Compare(id.Namespace, other.Namespace), strings.Compare(id.Name, other.Name))
+	return strings.Compare(id.Name, other.Name)
 }
 
 // MadeUpUID is the UID of an object that an install or an upgrade is yet to make. It depends on the identity alone, so

@@ -1,6 +1,9 @@
 package snapshot
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Selector is a label selector. An empty one matches everything.
 type Selector []Requirement
@@ -33,4 +36,13 @@ func (s Selector) Matches(labels map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// MatchLabels is the selector that wants all of those labels.
+func MatchLabels(labels map[string]string) Selector {
+	var selector Selector
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		selector = append(selector, Requirement{Key: key, Operator: "In", Values: []string{labels[key]}})
+	}
+	return selector
 }

@@ -4,11 +4,7 @@
 // pure function of a Snapshot, which nobody changes once it is made.
 package snapshot
 
-import (
-	"slices"
-	"strings"
-	"time"
-)
+import "time"
 
 // FormatVersion is the version of the snapshot file that this program writes.
 const FormatVersion = 1
@@ -66,51 +62,4 @@ type Type struct {
 	Namespaced bool     `json:"namespaced,omitempty"`
 	// Undeletable types lack the delete verb, so no cascade reaches their objects.
 	Undeletable bool `json:"undeletable,omitempty"`
-}
-
-// GapReason is why something could not be read.
-type GapReason string
-
-// The reasons for a gap.
-const (
-	GapForbidden   GapReason = "forbidden"
-	GapUnavailable GapReason = "unavailable"
-	GapFailed      GapReason = "failed"
-	// GapCorrupt is a release record that cannot be decoded.
-	GapCorrupt GapReason = "corrupt"
-)
-
-// Gap is something that could not be read. It never means "nothing there".
-type Gap struct {
-	// Kind is empty when discovery failed for the whole of Group and Version.
-	GroupKind
-	Version  string `json:"version,omitempty"`
-	Resource string `json:"resource,omitempty"`
-	// Namespace confines the gap to one namespace, and Name to one object.
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
-	// Except lists the namespaces that were read although the cluster-wide list was not.
-	Except []string `json:"except,omitempty"`
-	// DetailsOnly is true when the objects' metadata was read, but not the rest.
-	DetailsOnly bool      `json:"detailsOnly,omitempty"`
-	Reason      GapReason `json:"reason"`
-	// Message is one line, and holds nothing of any object's content.
-	Message string `json:"message"`
-}
-
-// HoldsNothing reports whether the gap is in a metrics API, where nothing is stored.
-func (g Gap) HoldsNothing() bool { return strings.HasSuffix(g.Group, "metrics.k8s.io") }
-
-// CoversNamespace reports whether the gap extends to a namespace; "" stands for cluster scope.
-func (g Gap) CoversNamespace(namespace string) bool {
-	if g.Namespace != "" {
-		return g.Namespace == namespace
-	}
-	return !slices.Contains(g.Except, namespace)
-}
-
-// Covers reports whether the gap could hide that object.
-func (g Gap) Covers(id ID) bool {
-	return g.Group == id.Group && (g.Kind == "" || g.Kind == id.Kind) &&
-		(g.Name == "" || g.Name == id.Name) && g.CoversNamespace(id.Namespace)
 }

@@ -54,11 +54,8 @@ func (f finder) item(claim, volume *Object, u usage) Item {
 			if node := mounter.Spec().Pod.Node; node != "" {
 				podNodes = append(podNodes, node)
 			}
-			if !f.fates.Goes(mounter) && !f.g.Idle(mounter) {
-				item.SharedWith = append(item.SharedWith, f.g.TopWorkload(mounter).String())
-			}
 		}
-		item.SharedWith = sortedSet(item.SharedWith)
+		item.share(f.survivors(f.g.Mounters(claim)))
 	}
 	details := volume.Spec().Volume
 	if details == nil {

@@ -35,21 +35,12 @@ func (f finder) onNodes(listed []*Object) []Item {
 			}
 		}
 	}
-	var survivors []hostMount
+	var sharing hostSharing
 	for i := range items {
 		item := &items[i]
-		if item.Nodes = sortedSet(item.Nodes); item.Type != report.HostPath {
-			continue
+		if item.Nodes = sortedSet(item.Nodes); item.Type == report.HostPath {
+			item.share(sharing.of(f, item.Path))
 		}
-		if survivors == nil {
-			survivors = f.survivingHostMounts()
-		}
-		for _, other := range survivors {
-			if within(item.Path, other.path) || within(other.path, item.Path) {
-				item.SharedWith = append(item.SharedWith, other.workload)
-			}
-		}
-		item.SharedWith = sortedSet(item.SharedWith)
 	}
 	return items
 }
@@ -98,25 +89,6 @@ func (f finder) itemsOf(workload, top *Object, volume snapshot.PodVolume) []Item
 func holdsData(volume snapshot.PodVolume) bool {
 	return !slices.Contains([]string{"Socket", "CharDevice", "BlockDevice"}, volume.HostPathType) &&
 		!slices.Contains([]string{".sock", ".socket", ".lock"}, path.Ext(volume.HostPath))
-}
-
-type hostMount struct{ path, workload string }
-
-func (f finder) survivingHostMounts() []hostMount {
-	mounts := []hostMount{}
-	for _, o := range f.g.Objects() {
-		pod := o.Spec().Pod
-		if pod == nil || f.fates.Goes(o) || f.g.Idle(o) {
-			continue
-		}
-		for _, volume := range pod.Volumes {
-			// An agent that mounts the whole node uses no directory in particular.
-			if volume.HostPath != "" && !SystemPath(volume.HostPath) {
-				mounts = append(mounts, hostMount{path.Clean(volume.HostPath), f.g.TopWorkload(o).String()})
-			}
-		}
-	}
-	return slices.Compact(mounts)
 }
 
 // within reports whether a clean path is the directory or lies below it.

@@ -19,7 +19,7 @@ type cluster = testsnapshot.Cluster
 // uninstall describes each item of data by its fields that are set.
 func uninstall(c *cluster) []string {
 	g, r := links.New(c.Snapshot), c.Release("web")
-	fates := simulate.Run(g, simulate.Scenario{Uninstall: []simulate.Uninstall{{Release: r}}, Options: report.Options{Cascade: report.Background}})
+	fates := simulate.New(g).Run(simulate.Scenario{Uninstall: []simulate.Uninstall{{Release: r}}, Options: report.Options{Cascade: report.Background}})
 	var lines []string
 	for _, d := range storage.Find(g, fates, remains.Find(g, fates, []*snapshot.Release{r})) {
 		fields := slices.Concat([]string{string(d.Type), d.Claim, d.Volume, d.Path}, d.Nodes, []string{d.Engine, string(d.Fate), string(d.Likely), d.WaitsOn}, d.SharedWith)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -36,7 +37,7 @@ func ack() System {
 			Fields:      []snapshot.FieldWish{keep[ackResource](isACK)},
 		},
 		Assess: func(a *Assessment) {
-			for _, o := range a.Graph.Select("ack", isACK) {
+			for _, o := range lists.Filter(a.concerned, isACK) {
 				fields, _ := fieldsOf[ackResource](o)
 				finalizer, arn := "finalizers."+o.Group+"/"+o.Kind, fields.Status.Metadata.ARN
 				if arn == "" && !a.bears(o, finalizer) {
@@ -44,7 +45,7 @@ func ack() System {
 				}
 				a.track(thing{
 					system: "aws", kind: o.Kind, id: cmp.Or(arn, o.Name), holder: o, finalizer: finalizer, policy: a.ackPolicyOf(o, finalizer),
-					spare: say("To keep a resource in AWS, mark it first:").Run(annotate(o, ackPolicy, "retain")...),
+					spare: say("To keep a resource in AWS, mark it first:").Run(a.annotate(o, ackPolicy, "retain")...),
 					tend:  leftInCloud("AWS"),
 				})
 			}

@@ -3,6 +3,7 @@ package systems
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,9 +73,9 @@ func trackedBy(o *Object) string {
 	return name
 }
 
-func isApplication(o *Object, tracked string) bool {
-	return tracked == o.Name || tracked == o.Namespace+"_"+o.Name
-}
+func trackingNames(o *Object) []string { return []string{o.Name, o.Namespace + "_" + o.Name} }
+
+func isApplication(o *Object, tracked string) bool { return slices.Contains(trackingNames(o), tracked) }
 
 // spares mirrors shouldBeDeleted in argoproj/argo-cd (37ee009).
 func (app *application) spares(item *Object) bool {
@@ -85,33 +86,37 @@ func (app *application) spares(item *Object) bool {
 
 // argoCD: an Application puts its resources back, and with its finalizer deletes them when it is deleted itself.
 func argoCD() System {
+	var readable lists.Set[string]
 	return System{
 		Wishes: snapshot.Wishes{
 			Annotations: []string{argoTrackingID, argoSyncOptions},
 			Fields:      []snapshot.FieldWish{keep[application](ofKind(argoKind("Application"), argoKind("ApplicationSet")))},
 			Everywhere:  []snapshot.GroupKind{argoKind("Application")},
 		},
-		Teach: teachApplications,
+		Teach: func(g *links.Graph) { readable = teachApplications(g) },
 		Assess: func(a *Assessment) {
-			for _, o := range lists.Filter(a.Graph.OfKind(argoKind("Application")), a.atStake) {
+			for _, o := range a.stakes(argoKind("Application")) {
 				a.followApplication(o)
 			}
-			for _, set := range a.Graph.OfKind(argoKind("ApplicationSet")) {
-				a.checkApplicationSet(set)
-			}
-			a.findResynced()
+			a.checkApplicationSets()
+			a.findResynced(readable)
 		},
 	}
 }
 
-func teachApplications(g *links.Graph) {
+// teachApplications returns the names by which the Applications that were read may be tracked.
+func teachApplications(g *links.Graph) lists.Set[string] {
+	readable := lists.Set[string]{}
 	g.KnowApplier([]string{"argocd-controller", "argocd-application-controller"}, []string{argoTrackingID, "argocd.argoproj.io/instance"})
 	g.KnowServerOf(argoKind("ApplicationSet"), argoFinalizer, "argocd-applicationset-controller", "applicationset-controller")
 	for _, finalizer := range []string{argoFinalizer, argoFinalizer + "/foreground", argoFinalizer + "/background"} {
 		g.KnowServer(finalizer, "argocd-application-controller", "application-controller")
 	}
 	for _, o := range g.OfKind(argoKind("Application")) {
-		app, _ := fieldsOf[application](o)
+		app, read := fieldsOf[application](o)
+		if read {
+			maps.Copy(readable, lists.SetOf(trackingNames(o)))
+		}
 		objects, _ := app.here(g, o)
 		knowProducts(g, o, objects, "deployed by")
 		var duty links.Duty
@@ -123,6 +128,7 @@ func teachApplications(g *links.Graph) {
 		}
 		g.KnowDuty(o, finalizerOf(o, argoFinalizer), duty)
 	}
+	return readable
 }
 
 func (a *Assessment) followApplication(o *Object) {
@@ -132,7 +138,7 @@ func (a *Assessment) followApplication(o *Object) {
 		location: cmp.Or(app.Spec.Destination.Name, string(app.Spec.Destination.Server)),
 		policy:   destroys("resources finalizer, on " + o.String()),
 		spare: say("To keep an Application's resources, remove its finalizer first. Those that are marked Delete=false on their cluster stay in any case.").
-			Run(patch(o, noFinalizers)...),
+			Run(a.patch(o, noFinalizers)...),
 		tend: say("They keep running. Delete them on that cluster, or give them an Application again."),
 	}
 	switch {
@@ -160,9 +166,22 @@ func (a *Assessment) followApplication(o *Object) {
 	}
 }
 
-func (a *Assessment) checkApplicationSet(set *Object) {
-	going := lists.Filter(a.Graph.Dependents(set), func(o *Object) bool { return o.GroupKind == argoKind("Application") && a.Fates.Doomed(o) })
-	if len(going) > 0 && !a.Fates.Doomed(set) {
+func (a *Assessment) checkApplicationSets() {
+	going := map[*Object][]*Object{}
+	for _, o := range a.Fates.DoomedOfKind(argoKind("Application")) {
+		for _, ref := range o.Owners {
+			if set := a.Graph.ByUID(ref.UID); set != nil && set.GroupKind == argoKind("ApplicationSet") {
+				going[set] = append(going[set], o)
+			}
+		}
+	}
+	for _, set := range links.SortedKeys(going) {
+		a.checkApplicationSet(set, going[set])
+	}
+}
+
+func (a *Assessment) checkApplicationSet(set *Object, going []*Object) {
+	if !a.Fates.Doomed(set) {
 		a.GitOps = append(a.GitOps, Remark{
 			Subject: set, Objects: going,
 			Message: fmt.Sprintf("%s will make %s again.", set, some(going)),
@@ -175,42 +194,34 @@ func (a *Assessment) checkApplicationSet(set *Object) {
 		a.Ignored = append(a.Ignored, Remark{
 			Subject: set, Objects: armed,
 			Message: fmt.Sprintf("preserveResourcesOnDeletion on %s spares nothing of %s: the resources finalizer is there all the same.", set, some(armed)),
-			Remedy:  say("Take the finalizer out of the ApplicationSet's template, and off each Application:").Run(patch(armed[0], noFinalizers)...),
+			Remedy:  say("Take the finalizer out of the ApplicationSet's template, and off each Application:").Run(a.patch(armed[0], noFinalizers)...),
 		})
 	}
 }
 
 // findResynced tells which deleted objects Argo CD will put back, be it from another cluster.
-func (a *Assessment) findResynced() {
-	applications := a.Graph.OfKind(argoKind("Application"))
-	accounted := map[*Object]bool{}
-	for _, o := range applications {
-		app, _ := fieldsOf[application](o)
-		objects, _ := app.here(a.Graph, o)
-		back := lists.Filter(objects, a.Fates.Goes)
-		for _, item := range back {
-			accounted[item] = true
-		}
-		if len(back) == 0 || !a.reconciles(o, finalizerOf(o, argoFinalizer)) {
+func (a *Assessment) findResynced(readable lists.Set[string]) {
+	deployed, accounted := a.deletedProducts(argoKind("Application")), lists.Set[*Object]{}
+	for _, o := range links.SortedKeys(deployed) {
+		maps.Copy(accounted, lists.SetOf(deployed[o]))
+		if !a.reconciles(o, finalizerOf(o, argoFinalizer)) {
 			continue
 		}
+		app, _ := fieldsOf[application](o)
 		when := "at its next sync"
 		if auto := app.Spec.SyncPolicy.Automated; auto.SelfHeal && (auto.Enabled == nil || *auto.Enabled) {
 			when = "at once (selfHeal)"
 		}
-		a.GitOps = append(a.GitOps, resynced(o, o.String(), when, back))
+		a.GitOps = append(a.GitOps, resynced(o, o.String(), when, deployed[o]))
 	}
 	var unseen lists.Groups[string, *Object]
 	for _, o := range a.Fates.Touched() {
-		if name := trackedBy(o); name != "" && a.Fates.Goes(o) && !accounted[o] {
+		if name := trackedBy(o); name != "" && a.Fates.Goes(o) && !accounted.Has(o) && !readable.Has(name) {
 			unseen.Add(name, o)
 		}
 	}
 	for name, back := range unseen.All {
-		unseenHere := !slices.ContainsFunc(applications, func(o *Object) bool { return isApplication(o, name) && len(o.Spec().Fields) > 0 })
-		if unseenHere {
-			a.GitOps = append(a.GitOps, resynced(nil, "Application "+name, "if that still exists; it could not be read here", back))
-		}
+		a.GitOps = append(a.GitOps, resynced(nil, "Application "+name, "if that still exists; it could not be read here", back))
 	}
 }
 

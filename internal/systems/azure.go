@@ -40,14 +40,18 @@ type azureResource struct {
 
 // azure is Azure Service Operator: each of its objects stands for a resource in Azure.
 func azure() System {
+	var paths []azurePath
 	return System{
 		Wishes: snapshot.Wishes{
 			Annotations: []string{azureID, azurePolicy, azureHome},
 			Settings:    []snapshot.Setting{{Name: azureDefault, OneOf: azurePolicies()}},
 			Fields:      []snapshot.FieldWish{keep[azureResource](isAzure)},
 		},
-		Teach:  teachAzure,
-		Assess: assessAzure,
+		Teach: func(g *links.Graph) {
+			teachAzure(g)
+			paths = azurePaths(g)
+		},
+		Assess: func(a *Assessment) { a.followAzure(paths) },
 	}
 }
 
@@ -63,7 +67,7 @@ func teachAzure(g *links.Graph) {
 	if operators := lists.Filter(g.OfKind(snapshot.DeploymentKind), labelled); len(operators) == 1 {
 		for _, crd := range lists.Filter(g.OfKind(snapshot.CRDKind), labelled) {
 			if details := crd.Spec().CRD; details == nil || details.Conversion == nil {
-				g.KnowProduct(operators[0], links.Product{Object: crd, Evidence: report.Evidence{Grade: report.Likely, Text: "labelled as Azure Service Operator's"}})
+				g.KnowProduct(operators[0], links.Product{Object: crd, Evidence: report.Likely.By("labelled as Azure Service Operator's")})
 			}
 		}
 	}
@@ -75,26 +79,55 @@ func azureOperators(g *links.Graph, o *Object) []*Object {
 	return lists.Filter(operatorsOf(g, o, azureFinalizer), func(workload *Object) bool { return home == "" || workload.Namespace == home })
 }
 
-func assessAzure(a *Assessment) {
-	var things []thing
-	destroyed := map[string]External{}
-	for _, o := range a.Graph.Select("azure", isAzure) {
-		t := thing{
-			system: "azure", kind: o.Kind, id: a.azureIDOf(o), holder: o, finalizer: azureFinalizer, policy: a.azurePolicyOf(o),
-			spare: say("To keep a resource in Azure, mark it first, and the resource group or parent that holds it:").
-				Run(annotate(o, azurePolicy, "detach-on-delete")...),
-			tend: a.azureTending(o),
+// azurePath is a resource's ID in lower case, which begins with that of each resource that holds it.
+type azurePath struct {
+	id     string
+	holder *Object
+}
+
+// azurePaths lists, in the order of their IDs, the resources that were created in Azure.
+func azurePaths(g *links.Graph) []azurePath {
+	var paths []azurePath
+	for _, o := range lists.Filter(g.Objects(), isAzure) {
+		if id := azureIDOf(g, o); id != "" {
+			paths = append(paths, azurePath{strings.ToLower(id), o})
 		}
+	}
+	slices.SortFunc(paths, func(a, b azurePath) int { return strings.Compare(a.id, b.id) })
+	return paths
+}
+
+func (a *Assessment) azureThing(o *Object) thing {
+	return thing{
+		system: "azure", kind: o.Kind, id: azureIDOf(a.Graph, o), holder: o, finalizer: azureFinalizer, policy: a.azurePolicyOf(o),
+		spare: say("To keep a resource in Azure, mark it first, and the resource group or parent that holds it:").
+			Run(a.annotate(o, azurePolicy, "detach-on-delete")...),
+		tend: a.azureTending(o),
+	}
+}
+
+func (a *Assessment) followAzure(paths []azurePath) {
+	things, destroyed := map[*Object]thing{}, map[string]External{}
+	for _, o := range lists.Filter(a.concerned, isAzure) {
+		t := a.azureThing(o)
 		if t.id == "" {
 			continue // It was never created in Azure.
 		}
-		things = append(things, t)
+		things[o] = t
 		if entry, decided := a.ifDeleted(t); decided && entry.Settled() == report.Destroyed {
 			destroyed[strings.ToLower(t.id)] = entry
 		}
 	}
+	for id := range destroyed {
+		for _, inside := range lists.WithPrefix(paths, id+"/", func(p azurePath) string { return p.id }) {
+			if _, listed := things[inside.holder]; !listed {
+				things[inside.holder] = a.azureThing(inside.holder)
+			}
+		}
+	}
 	var overruled lists.Groups[*Object, *Object]
-	for _, t := range things {
+	for _, o := range links.SortedKeys(things) {
+		t := things[o]
 		entry, concerned := a.fateOf(t)
 		if parent, inside := azureParent(destroyed, t.id); inside && entry.Fate != report.Destroyed {
 			entry, concerned = t.entry(report.Destroyed, parent.Fate == report.DataUncertain, "Azure deletes it with "+parent.Holder.String()), true
@@ -114,7 +147,7 @@ func assessAzure(a *Assessment) {
 		a.Ignored = append(a.Ignored, Remark{
 			Subject: parent, Objects: children,
 			Message: fmt.Sprintf("The reconcile-policy of %s spares nothing: Azure deletes %s with all that is in it.", some(children), parent),
-			Remedy:  say("Mark the %s as well:", parent.Kind).Run(annotate(parent, azurePolicy, "detach-on-delete")...),
+			Remedy:  say("Mark the %s as well:", parent.Kind).Run(a.annotate(parent, azurePolicy, "detach-on-delete")...),
 		})
 	}
 }
@@ -134,12 +167,12 @@ func azureParent(destroyed map[string]External, id string) (External, bool) {
 }
 
 // azureIDOf makes do with names for a rendered chart, whose resources have no ID yet.
-func (a *Assessment) azureIDOf(o *Object) string {
-	if !a.rendered() {
+func azureIDOf(g *links.Graph, o *Object) string {
+	if !g.Snapshot.Scope.Rendered {
 		return o.Annotations[azureID]
 	}
 	fields, _ := fieldsOf[azureResource](o)
-	if group := a.Graph.Find(azureGroupKind().Named(o.Namespace, fields.Spec.Owner.Name)); group != nil {
+	if group := g.Find(azureGroupKind().Named(o.Namespace, fields.Spec.Owner.Name)); group != nil {
 		return "resourceGroups/" + group.Name + "/" + o.Name
 	}
 	if o.GroupKind == azureGroupKind() {
@@ -192,6 +225,6 @@ func (a *Assessment) azureTending(o *Object) phrase.Advice {
 	return advice.
 		Say("Deleting these objects, or their CRDs, is not safe: they hang without the operator, and it destroys them in Azure when it returns.").
 		Say("An operator in another namespace ignores them. To let go of them for good, mark all of them, then delete them, before you uninstall:").
-		Run(annotate(o, azurePolicy, "detach-on-delete")...).
-		Run(command("kubectl", "delete", o)...)
+		Run(a.annotate(o, azurePolicy, "detach-on-delete")...).
+		Run(a.Graph.Kubectl("delete", o)...)
 }

@@ -41,12 +41,12 @@ func configConnector() System {
 			g.KnowServer(cnrmDefender, "cnrm-deletiondefender", "deletiondefender")
 		},
 		Assess: func(a *Assessment) {
-			for _, o := range lists.Filter(a.Graph.Select("config connector", isConfigConnector), func(o *Object) bool { return a.bears(o, cnrmFinalizer) }) {
+			for _, o := range lists.Filter(a.concerned, func(o *Object) bool { return isConfigConnector(o) && a.bears(o, cnrmFinalizer) }) {
 				fields, _ := fieldsOf[cnrmResource](o)
 				a.track(thing{
 					system: "google-cloud", kind: o.Kind, id: cmp.Or(fields.Status.ExternalRef, fields.Spec.ResourceID, o.Name),
 					holder: o, finalizer: cnrmFinalizer, policy: a.cnrmPolicyOf(o),
-					spare: say("To keep a resource in Google Cloud, mark it first:").Run(annotate(o, cnrmPolicy, "abandon")...),
+					spare: say("To keep a resource in Google Cloud, mark it first:").Run(a.annotate(o, cnrmPolicy, "abandon")...),
 					tend:  leftInCloud("Google Cloud"),
 				})
 			}

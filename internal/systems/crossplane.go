@@ -58,13 +58,13 @@ func crossplane() System {
 		},
 		Teach: teachCrossplane,
 		Assess: func(a *Assessment) {
-			for _, o := range a.Graph.Select("crossplane", isCrossplane) {
+			for _, o := range lists.Filter(a.concerned, isCrossplane) {
 				r, read := fieldsOf[crossplaneResource](o)
 				t := thing{
 					system: "crossplane", kind: o.Kind, id: cmp.Or(o.Annotations[externalName], o.Name), holder: o, finalizer: managedFinalizer,
 					policy: r.policy(o), tend: leftInCloud("the provider's cloud"),
 					spare: say("To keep a resource, take Delete out of its policies first (in its Composition, if it has one):").
-						Run(patch(o, `{"spec":{"managementPolicies":["Observe","Create","Update","LateInitialize"]}}`)...),
+						Run(a.patch(o, `{"spec":{"managementPolicies":["Observe","Create","Update","LateInitialize"]}}`)...),
 				}
 				if !read {
 					t.policy = unread(o.String())

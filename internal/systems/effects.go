@@ -2,6 +2,7 @@ package systems
 
 import (
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -14,6 +15,11 @@ type Assessment struct {
 	Fates    *simulate.Fates
 	Releases []*snapshot.Release
 	Effects
+
+	// concerned lists, in order, what the deletion touches, and what loses the operator of a finalizer.
+	concerned []*Object
+	// remarked are the bearers of a value that has been called unknown.
+	remarked lists.Set[*Object]
 }
 
 // Effects is what the systems add to a report. The rules turn each list into findings.

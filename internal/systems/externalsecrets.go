@@ -28,7 +28,7 @@ func externalSecrets() System {
 		Wishes: snapshot.Wishes{Fields: []snapshot.FieldWish{keep[pushSecret](ofKind(kind))}},
 		Teach:  func(g *links.Graph) { g.KnowServer(pushFinalizer, "external-secrets") },
 		Assess: func(a *Assessment) {
-			for _, o := range a.Graph.OfKind(kind) {
+			for _, o := range a.stakes(kind) {
 				a.followPushed(o)
 			}
 		},
@@ -41,7 +41,7 @@ func (a *Assessment) followPushed(o *Object) {
 	t := thing{
 		system: "external-secrets", kind: "secret", id: "of " + o.String(), holder: o, finalizer: pushFinalizer,
 		policy: policy{destroys: chosen == "Delete", setting: "deletionPolicy: " + chosen + ", on " + o.String()},
-		spare:  say("To keep the secrets in their store, change the policy first:").Run(patch(o, `{"spec":{"deletionPolicy":"None"}}`)...),
+		spare:  say("To keep the secrets in their store, change the policy first:").Run(a.patch(o, `{"spec":{"deletionPolicy":"None"}}`)...),
 		tend:   say("They stay valid in their store, and are no longer updated. Delete them there if nothing reads them."),
 	}
 	if !read {

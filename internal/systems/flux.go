@@ -69,32 +69,39 @@ func (h *helmRelease) release(o *Object) (marks, records snapshot.ReleaseKey) {
 
 // fluxHelm: a HelmRelease installs its release again, and uninstalls it when it is deleted itself.
 func fluxHelm() System {
+	var installers *lists.Groups[snapshot.ReleaseKey, *Object]
 	return System{
 		Wishes: snapshot.Wishes{
 			Fields:     []snapshot.FieldWish{keep[helmRelease](ofKind(helmReleaseKind()))},
 			Everywhere: []snapshot.GroupKind{helmReleaseKind()},
 		},
-		Teach: teachHelmReleases,
+		Teach: func(g *links.Graph) { installers = teachHelmReleases(g) },
 		Assess: func(a *Assessment) {
 			for _, r := range a.Releases {
-				a.findHelmRelease(r)
+				a.findHelmRelease(r, installers.Of(r.ReleaseKey))
 			}
-			for _, o := range lists.Filter(a.Graph.OfKind(helmReleaseKind()), a.atStake) {
+			for _, o := range a.stakes(helmReleaseKind()) {
 				a.followRemoteRelease(o)
 			}
 		},
 	}
 }
 
-func teachHelmReleases(g *links.Graph) {
+// teachHelmReleases returns the HelmReleases that install into this cluster, by where their records are.
+func teachHelmReleases(g *links.Graph) *lists.Groups[snapshot.ReleaseKey, *Object] {
+	installers := &lists.Groups[snapshot.ReleaseKey, *Object]{}
 	g.KnowServerOf(helmReleaseKind(), fluxFinalizer, "helm-controller")
 	for _, o := range g.OfKind(helmReleaseKind()) {
 		h, read := fieldsOf[helmRelease](o)
-		if !read || h.Spec.Suspend || h.Spec.KubeConfig != nil {
+		if !read || h.Spec.KubeConfig != nil {
+			continue
+		}
+		marks, records := h.release(o)
+		installers.Add(records, o)
+		if h.Spec.Suspend {
 			continue
 		}
 		// That release's record is not read, so Helm's marks stand in for its manifest.
-		marks, records := h.release(o)
 		doomed := lists.Filter(g.MarkedFor(marks), func(marked *Object) bool {
 			return g.WorkloadAbove(marked) == nil && marked.Annotations[snapshot.ResourcePolicyAnnotation] == "" &&
 				(len(marked.Owners) == 0 || links.WrittenByHelm(marked))
@@ -105,13 +112,14 @@ func teachHelmReleases(g *links.Graph) {
 		}
 		g.KnowDuty(o, fluxFinalizer, deletes("release "+marks.String(), doomed))
 	}
+	return installers
 }
 
 func (a *Assessment) followRemoteRelease(o *Object) {
 	h, read := fieldsOf[helmRelease](o)
 	t := thing{
 		system: "flux", kind: "Helm release", id: "of " + o.String(), holder: o, finalizer: fluxFinalizer, policy: unread(o.String()),
-		spare: suspendFirst(o), tend: say("Uninstall it with Helm on that cluster, or give it a HelmRelease again."),
+		spare: a.suspendFirst(o), tend: say("Uninstall it with Helm on that cluster, or give it a HelmRelease again."),
 	}
 	if read && h.Spec.KubeConfig == nil {
 		return
@@ -126,21 +134,19 @@ func (a *Assessment) followRemoteRelease(o *Object) {
 	a.follow(t)
 }
 
-func suspendFirst(o *Object) phrase.Advice {
+func (a *Assessment) suspendFirst(o *Object) phrase.Advice {
 	return say("Flux deletes nothing for a suspended %s. To keep what it installed, suspend it first:", o.Kind).
-		Run(patch(o, `{"spec":{"suspend":true}}`)...)
+		Run(a.patch(o, `{"spec":{"suspend":true}}`)...)
 }
 
 // findHelmRelease tells who will put a release back.
-func (a *Assessment) findHelmRelease(r *snapshot.Release) {
-	for _, o := range a.Graph.OfKind(helmReleaseKind()) {
-		h, read := fieldsOf[helmRelease](o)
-		if _, records := h.release(o); !read || h.Spec.KubeConfig != nil || records != r.ReleaseKey {
-			continue
-		}
+func (a *Assessment) findHelmRelease(r *snapshot.Release, installers []*Object) {
+	if len(installers) > 0 {
+		o := installers[0]
+		h, _ := fieldsOf[helmRelease](o)
 		if a.reconciles(o, fluxFinalizer) {
 			a.GitOps = append(a.GitOps, Remark{
-				Subject: o, Remedy: removeThroughFlux(o),
+				Subject: o, Remedy: a.removeThroughFlux(o),
 				Message: fmt.Sprintf("Flux manages this release through %s, and will install it again%s.", o, onceResumed(h.Spec.Suspend)),
 			})
 		}
@@ -177,7 +183,7 @@ func onceResumed(suspended bool) string {
 	return ""
 }
 
-func removeThroughFlux(o *Object) phrase.Advice {
+func (a *Assessment) removeThroughFlux(o *Object) phrase.Advice {
 	return say("Remove the HelmRelease from its source instead, and Flux uninstalls the release. To see what that takes:").
-		Run(command("audit", "delete", o)...)
+		Run(a.preview(o)...)
 }

@@ -52,17 +52,20 @@ func karmadaParts(g *links.Graph, o *Object) []*Object {
 		"admin", "aggregated-apiserver", "apiserver", "cert", "controller-manager", "descheduler", "etcd", "etcd-cert", "etcd-client",
 		"kube-controller-manager", "metrics-adapter", "scheduler", "search", "webhook", "webhook-cert",
 	}
-	isPart := ofKind(snapshot.DeploymentKind, snapshot.StatefulSetKind, snapshot.ServiceKind, snapshot.SecretKind)
-	return lists.Filter(g.Contents(o.Namespace), func(part *Object) bool {
+	var candidates []*Object
+	for _, gk := range []snapshot.GroupKind{snapshot.DeploymentKind, snapshot.SecretKind, snapshot.ServiceKind, snapshot.StatefulSetKind} {
+		candidates = append(candidates, g.WithPrefix(gk.Named(o.Namespace, prefix))...)
+	}
+	return lists.Filter(candidates, func(part *Object) bool {
 		name, ours := strings.CutPrefix(strings.TrimSuffix(part.Name, "-config"), prefix)
-		return ours && isPart(part) && part.Labels[snapshot.ManagedByLabel] == "karmada-operator" && slices.Contains(names, name)
+		return ours && part.Labels[snapshot.ManagedByLabel] == "karmada-operator" && slices.Contains(names, name)
 	})
 }
 
 func findExternalEtcd(a *Assessment) {
 	type store struct{ servers, prefix string }
 	var stores lists.Groups[store, *Object]
-	for _, server := range lists.Filter(a.Graph.OfKind(snapshot.DeploymentKind), a.Fates.Doomed) {
+	for _, server := range a.Fates.DoomedOfKind(snapshot.DeploymentKind) {
 		if servers, _ := settingOf(etcdServersFlag, server); servers != "" && !a.ownEtcd(server, servers) {
 			prefix, _ := settingOf(etcdPrefixFlag, server)
 			stores.Add(store{servers, cmp.Or(prefix, "/registry")}, server)

@@ -33,7 +33,7 @@ func karpenter() System {
 			}
 		},
 		Assess: func(a *Assessment) {
-			for _, claim := range a.Graph.OfKind(kind) {
+			for _, claim := range links.OfKind(a.concerned, kind) {
 				fields, read := fieldsOf[nodeClaim](claim)
 				if read && fields.Status.ProviderID == "" {
 					continue // It was never launched.

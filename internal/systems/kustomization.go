@@ -101,22 +101,22 @@ func fluxKustomize() System {
 			}
 		},
 		Assess: func(a *Assessment) {
-			for _, o := range a.Graph.OfKind(kustomizationKind()) {
+			for _, o := range a.stakes(kustomizationKind()) {
 				a.followRemoteInventory(o)
-				a.findReapplied(o)
+			}
+			applied := a.deletedProducts(kustomizationKind())
+			for _, o := range links.SortedKeys(applied) {
+				a.findReapplied(o, applied[o])
 			}
 		},
 	}
 }
 
 func (a *Assessment) followRemoteInventory(o *Object) {
-	if !a.atStake(o) {
-		return
-	}
 	k, read := fieldsOf[kustomization](o)
 	t := thing{
 		system: "flux", kind: "inventory", id: "of " + o.String(), holder: o, finalizer: fluxFinalizer, policy: k.policy(o),
-		spare: suspendFirst(o), tend: say("Delete them on that cluster, or give them a Kustomization again."),
+		spare: a.suspendFirst(o), tend: say("Delete them on that cluster, or give them a Kustomization again."),
 	}
 	switch {
 	case !read:
@@ -132,9 +132,9 @@ func (a *Assessment) followRemoteInventory(o *Object) {
 	}
 }
 
-func (a *Assessment) findReapplied(o *Object) {
+func (a *Assessment) findReapplied(o *Object, deleted []*Object) {
 	k, _ := fieldsOf[kustomization](o)
-	back := lists.Filter(k.applied(a.Graph, o), func(item *Object) bool { return a.Fates.Goes(item) && !kustomizeIgnores(item) })
+	back := lists.Filter(deleted, func(item *Object) bool { return !kustomizeIgnores(item) })
 	if len(back) == 0 || !a.reconciles(o, fluxFinalizer) {
 		return
 	}

@@ -24,16 +24,14 @@ func awsFinalizerOf(o *Object) string {
 	return finalizerOf(o, awsService, awsIngress, awsIngressGroup, awsGatewayALB, awsGatewayNLB)
 }
 
-func mayHaveBalancer(o *Object) bool {
-	return o.GroupKind == snapshot.ServiceKind || awsFinalizerOf(o) != ""
-}
-
 // loadBalancers: whoever gave a Service, Ingress or Gateway a balancer takes it down with that object.
 func loadBalancers() System {
+	var bearers lists.Groups[string, *Object]
 	return System{
 		Wishes: snapshot.Wishes{Annotations: []string{awsALBAttributes, awsNLBAttributes}},
 		Teach: func(g *links.Graph) {
 			for _, o := range lists.Filter(g.Objects(), func(o *Object) bool { return awsFinalizerOf(o) != "" }) {
+				bearers.Add(awsFinalizerOf(o), o)
 				g.KnowServer(awsFinalizerOf(o), "aws-load-balancer-controller")
 				attributes := strings.ReplaceAll(o.Annotations[awsALBAttributes]+o.Annotations[awsNLBAttributes], " ", "")
 				if strings.Contains(attributes, "deletion_protection.enabled=true") {
@@ -42,18 +40,19 @@ func loadBalancers() System {
 			}
 		},
 		Assess: func(a *Assessment) {
-			var shared lists.Groups[string, *Object]
-			for _, o := range a.Graph.Select("load balancers", mayHaveBalancer) {
+			var groups []string
+			for _, o := range a.concerned {
 				switch finalizer := awsFinalizerOf(o); {
 				case o.GroupKind == snapshot.ServiceKind:
 					a.trackService(o)
 				case strings.HasPrefix(finalizer, awsIngressGroup):
-					shared.Add(finalizer, o)
+					groups = append(groups, finalizer)
 				case finalizer != "":
 					a.track(balancer(o, finalizer, "of "+o.String(), "finalizer "+finalizer))
 				}
 			}
-			for finalizer, members := range shared.All {
+			for _, finalizer := range lists.Unique(groups) {
+				members := bearers.Of(finalizer)
 				// The balancer stays for as long as any member does.
 				last := members[max(0, slices.IndexFunc(members, func(o *Object) bool { return !a.Fates.Doomed(o) }))]
 				a.track(balancer(last, finalizer, "of Ingress group "+strings.TrimPrefix(finalizer, awsIngressGroup), "no other Ingress is in its group"))

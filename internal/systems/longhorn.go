@@ -33,11 +33,11 @@ func longhorn() System {
 		}},
 		Teach: teachLonghorn,
 		Assess: func(a *Assessment) {
-			for _, volume := range a.Graph.OfKind(longhornKind("Volume")) {
+			for _, volume := range a.stakes(longhornKind("Volume")) {
 				a.follow(thing{
 					system: "longhorn", kind: "Longhorn volume", id: volume.Name, holder: volume, finalizer: longhornGroup,
 					policy: destroys("its replicas are erased with " + volume.String() + ", whatever the reclaim policy"),
-					spare:  say("Back the volumes up to a backup target first. No setting keeps them through an uninstall."),
+					spare:  say("Back the volumes up to a backup target first. The uninstall hook spares none."),
 					tend:   say("Their replicas stay in Longhorn's directory on the nodes."),
 				})
 			}

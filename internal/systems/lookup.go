@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
-	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -33,11 +32,7 @@ func finalizerOf(o *Object, prefixes ...string) string {
 
 // operatorsOf lists the workloads that clear one of an object's finalizers.
 func operatorsOf(g *links.Graph, o *Object, finalizer string) []*Object {
-	var workloads []*Object
-	for _, c := range g.ServersOf(o, finalizer).Controllers {
-		workloads = append(workloads, c.Workload)
-	}
-	return workloads
+	return g.ServersOf(o, finalizer).Workloads()
 }
 
 // settingOf returns a wished flag or variable from the first of the workloads that sets it.
@@ -56,7 +51,7 @@ func settingOf(name string, workloads ...*Object) (value string, setOn *Object) 
 
 // knowProducts says that a custom resource's operator made the objects for it.
 func knowProducts(g *links.Graph, maker *Object, objects []*Object, how string) {
-	evidence := report.Evidence{Grade: report.Proven, Text: how + " " + maker.String()}
+	evidence := report.Proven.By("%s %s", how, maker)
 	for _, o := range objects {
 		g.KnowProduct(maker, links.Product{Object: o, Evidence: evidence})
 	}
@@ -69,27 +64,3 @@ func deletes(title string, objects []*Object) links.Duty {
 	}
 	return links.Duty{Stages: []links.Stage{{Title: title, Objects: objects, NoWait: true}}}
 }
-
-func say(format string, args ...any) phrase.Advice { return phrase.Advice{}.Say(format, args...) }
-
-// command is a program's verb applied to one object: "kubectl annotate KIND/NAME -n NAMESPACE ARGS".
-func command(program, verb string, o *Object, args ...string) []string {
-	words := []string{program, verb, strings.TrimSuffix(strings.ToLower(o.Kind)+"."+o.Group, ".") + "/" + o.Name}
-	if o.Namespace != "" {
-		words = append(words, "-n", o.Namespace)
-	}
-	return append(words, args...)
-}
-
-func annotate(o *Object, key, value string) []string {
-	return command("kubectl", "annotate", o, "--overwrite", key+"="+value)
-}
-
-func patch(o *Object, merge string) []string {
-	return command("kubectl", "patch", o, "--type=merge", "-p", merge)
-}
-
-const noFinalizers = `{"metadata":{"finalizers":null}}`
-
-// some names a few of the objects, for a sentence.
-func some(objects []*Object) string { return phrase.List(phrase.Each(objects), 2) }

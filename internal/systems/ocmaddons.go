@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -20,14 +21,29 @@ func misusedPreDelete(id snapshot.ID) idleSetting {
 	}
 }
 
+func templatesByAddOn(g *links.Graph) *lists.Groups[string, *Object] {
+	return lists.GroupBy(g.OfKind(templateKind()), func(template *Object) string {
+		fields, _ := fieldsOf[addOnTemplate](template)
+		return fields.Spec.AddOnName
+	})
+}
+
 // checkTemplates finds what the templates of departing add-ons try in vain to spare.
-func (a *Assessment) checkTemplates() {
-	for _, template := range a.Graph.OfKind(templateKind()) {
+func (a *Assessment) checkTemplates(byAddOn *lists.Groups[string, *Object]) {
+	var doomed lists.Groups[string, *Object]
+	for _, work := range a.Fates.DoomedOfKind(workKind()) {
+		if name := work.Labels[addOnLabel]; name != "" {
+			doomed.Add(name, work)
+		}
+	}
+	templates := links.SortedSet(lists.Map(doomed.Keys(), byAddOn.Of)...)
+	if a.rendered() {
+		templates = a.Graph.OfKind(templateKind())
+	}
+	for _, template := range templates {
 		fields, _ := fieldsOf[addOnTemplate](template)
 		spec := &fields.Spec.AgentSpec
-		works := lists.Filter(a.Graph.OfKind(workKind()), func(work *Object) bool {
-			return work.Labels[addOnLabel] == fields.Spec.AddOnName && fields.Spec.AddOnName != "" && a.Fates.Doomed(work)
-		})
+		works := doomed.Of(fields.Spec.AddOnName)
 		addOn := a.Graph.Find(ocmKind("addon", "ClusterManagementAddOn").Named("", fields.Spec.AddOnName))
 		imagined := a.rendered() && addOn != nil
 		if len(works) == 0 && !imagined {

@@ -36,7 +36,7 @@ func soleWork(g *links.Graph, applied *Object) []*Object {
 
 // checkAppliedWorks finds, on a managed cluster, the objects of a deleted work that are someone else's as well.
 func (a *Assessment) checkAppliedWorks() {
-	for _, applied := range lists.Filter(a.Graph.OfKind(appliedWorkKind()), a.Fates.Doomed) {
+	for _, applied := range a.Fates.DoomedOfKind(appliedWorkKind()) {
 		remark := Remark{Subject: applied, Remedy: say("Orphan them in the ManifestWork on the hub first. Other owners and managers do not save them.")}
 		for _, o := range lists.Filter(soleWork(a.Graph, applied), a.Fates.Doomed) {
 			if sharer := a.sharerOf(o); sharer != "" {

@@ -58,8 +58,25 @@ func cleanupDisabledBy(g *links.Graph) *Object {
 	return nil
 }
 
+// creations holds the ownerless objects by the ClusterManager or Klusterlet that their labels name.
+func creations(g *links.Graph) *lists.Groups[snapshot.ID, *Object] {
+	labelled := &lists.Groups[snapshot.ID, *Object]{}
+	for _, gk := range []snapshot.GroupKind{clusterManagerKind(), klusterletKind()} {
+		if len(g.OfKind(gk)) == 0 {
+			continue
+		}
+		label := ocm + "/created-by-" + strings.ToLower(gk.Kind)
+		for _, o := range g.Objects() {
+			if name := o.Labels[label]; name != "" && len(o.Owners) == 0 {
+				labelled.Add(gk.Named("", name), o)
+			}
+		}
+	}
+	return labelled
+}
+
 // made lists what the operator has made for a ClusterManager or Klusterlet, with the namespaces that it fills.
-func (i *installation) made(g *links.Graph, o *Object, namespaces ...string) []*Object {
+func (i *installation) made(g *links.Graph, o *Object, labelled []*Object, namespaces ...string) []*Object {
 	if i.hosted() {
 		return existing(g, snapshot.NamespaceKind.Named("", o.Name))
 	}
@@ -72,10 +89,7 @@ func (i *installation) made(g *links.Graph, o *Object, namespaces ...string) []*
 			ids = append(ids, t.Named(related.Namespace, related.Name))
 		}
 	}
-	label := ocm + "/created-by-" + strings.ToLower(o.Kind)
-	objects := append(existing(g, ids...), lists.Filter(g.Objects(), func(made *Object) bool { return made.Labels[label] == o.Name && len(made.Owners) == 0 })...)
-	links.Sort(objects)
-	return slices.Compact(objects)
+	return links.SortedSet(existing(g, ids...), labelled)
 }
 
 func isCRD(o *Object) bool    { return o.GroupKind == snapshot.CRDKind }
@@ -85,9 +99,10 @@ func isNotCRD(o *Object) bool { return !isCRD(o) }
 func teachInstallations(g *links.Graph) {
 	g.KnowServer(hubFinalizer, "cluster-manager", "registration-operator")
 	g.KnowServer(klusterletFinalizer, "klusterlet", "registration-operator")
+	labelled := creations(g)
 	for _, manager := range g.OfKind(clusterManagerKind()) {
 		fields, _ := fieldsOf[installation](manager)
-		made := fields.made(g, manager, "open-cluster-management-hub")
+		made := fields.made(g, manager, labelled.Of(manager.ID), "open-cluster-management-hub")
 		knowProducts(g, manager, made, "made for")
 		var duty links.Duty
 		if keepsCRDs, _ := settingOf(keepCRDsFlag, operatorsOf(g, manager, hubFinalizer)...); keepsCRDs != "true" && !fields.hosted() {
@@ -103,7 +118,7 @@ func teachInstallations(g *links.Graph) {
 		if len(klusterlets) == 1 {
 			namespaces = append(namespaces, "open-cluster-management-agent-addon")
 		}
-		made := fields.made(g, klusterlet, namespaces...)
+		made := fields.made(g, klusterlet, labelled.Of(klusterlet.ID), namespaces...)
 		knowProducts(g, klusterlet, made, "made for")
 		g.KnowDuty(klusterlet, klusterletFinalizer, deletes("the agents, their RBAC and their namespaces", lists.Filter(made, isNotCRD)))
 	}
@@ -127,7 +142,7 @@ func hubCRDStages(g *links.Graph, made []*Object) []links.Stage {
 
 // checkPendingInstallations tells what the operator will take once a reinstall brings it back.
 func (a *Assessment) checkPendingInstallations() {
-	for _, o := range slices.Concat(a.Graph.OfKind(clusterManagerKind()), a.Graph.OfKind(klusterletKind())) {
+	for _, o := range slices.Concat(a.stakes(clusterManagerKind()), a.stakes(klusterletKind())) {
 		finalizer := finalizerOf(o, hubFinalizer, klusterletFinalizer)
 		if !slices.ContainsFunc(a.Fates.Of(o).Holds, func(h simulate.Hold) bool { return h.Finalizer == finalizer && h.Kind == simulate.ControllerGone }) {
 			continue
@@ -135,8 +150,8 @@ func (a *Assessment) checkPendingInstallations() {
 		remark := Remark{
 			Subject: o, Objects: []*Object{o},
 			Message: fmt.Sprintf("A reinstall brings back the operator, which then finishes deleting %s and leaves the new release without one.", o),
-			Remedy: say("To keep what runs, free the %s after the uninstall and before any reinstall:", o.Kind).Run(patch(o, noFinalizers)...).
-				Say("To remove it all, delete the %s before you uninstall. To see what that takes:", o.Kind).Run(command("audit", "delete", o)...),
+			Remedy: say("To keep what runs, free the %s after the uninstall and before any reinstall:", o.Kind).Run(a.patch(o, noFinalizers)...).
+				Say("To remove it all, delete the %s before you uninstall. To see what that takes:", o.Kind).Run(a.preview(o)...),
 		}
 		for _, stage := range a.Graph.Duty(o, finalizer).Stages {
 			detail := "it deletes " + stage.Title

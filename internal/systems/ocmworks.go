@@ -28,22 +28,13 @@ type harm struct {
 type idleSetting struct{ message, remedy string }
 
 // followWorks says what the agents delete on the managed clusters, and what they leave.
-func (a *Assessment) followWorks() {
-	var clusters lists.Groups[string, *Object]
-	for _, work := range a.Graph.OfKind(workKind()) {
-		// The agent adds its finalizer before it applies anything.
-		if a.bears(work, workFinalizer) {
-			clusters.Add(work.Namespace, work)
-		}
-	}
+func (a *Assessment) followWorks(layouts *lists.Memo[string, *layout]) {
 	f := &fleet{Assessment: a}
-	for _, works := range clusters.All {
-		if slices.ContainsFunc(works, a.atStake) {
-			f.followCluster(works)
-		}
+	for cluster, works := range lists.GroupBy(lists.Filter(a.stakes(workKind()), a.applied), func(work *Object) string { return work.Namespace }).All {
+		f.followCluster(works, layouts.Get(cluster, a.layoutOf))
 	}
 	for id, harms := range f.shared.All {
-		a.Shared = append(a.Shared, sharedRemark(id, harms))
+		a.Shared = append(a.Shared, a.sharedRemark(id, harms))
 	}
 	for setting, works := range f.idle.All {
 		works = slices.Compact(works)
@@ -53,8 +44,35 @@ func (a *Assessment) followWorks() {
 	}
 }
 
-func (f *fleet) followCluster(works []*Object) {
-	var placed lists.Groups[snapshot.ID, placement]
+// applied goes by the finalizer, which the agent adds before it applies anything.
+func (a *Assessment) applied(work *Object) bool { return a.bears(work, workFinalizer) }
+
+// layout is what all works put on one managed cluster. It does not depend on the deletion.
+type layout struct {
+	placed lists.Groups[snapshot.ID, placement]
+	// inside holds the placed objects under the Namespace and the CRD that would take them along.
+	inside lists.Groups[snapshot.ID, snapshot.ID]
+}
+
+func (a *Assessment) layoutOf(cluster string) *layout {
+	l := &layout{}
+	for _, work := range lists.Filter(a.Graph.OfKindIn(workKind(), cluster), a.applied) {
+		fields, _ := fieldsOf[manifestWork](work)
+		for _, p := range fields.placements(work) {
+			l.placed.Add(p.manifest.id(), p)
+		}
+	}
+	for id, placements := range l.placed.All {
+		for _, container := range placements[0].containers() {
+			l.inside.Add(container, id)
+		}
+	}
+	return l
+}
+
+// followCluster goes through the objects of the works at stake, and then through what those hold.
+func (f *fleet) followCluster(works []*Object, l *layout) {
+	var ids []snapshot.ID
 	for _, work := range works {
 		fields, read := fieldsOf[manifestWork](work)
 		if !read {
@@ -63,31 +81,37 @@ func (f *fleet) followCluster(works []*Object) {
 		}
 		placements := fields.placements(work)
 		for _, p := range placements {
-			placed.Add(p.manifest.id(), p)
+			ids = append(ids, p.manifest.id())
 		}
 		if f.Fates.Doomed(work) {
 			f.checkDeleteOption(work, &fields.Spec, placements)
 		}
 	}
-	for id, placements := range placed.All {
-		f.followObject(id, placements, &placed)
+	deleters := map[snapshot.ID]placement{}
+	for _, id := range lists.Unique(ids) {
+		if by, deleted := f.deleter(l.placed.Of(id)); deleted {
+			deleters[id], ids = by, append(ids, l.inside.Of(id)...)
+		}
+	}
+	for _, id := range lists.Unique(ids) {
+		f.followObject(id, l.placed.Of(id), deleters)
 	}
 }
 
 // deleter is the placement through which the agent deletes an object. It leaves one that another work still owns.
 func (f *fleet) deleter(placements []placement) (placement, bool) {
-	owners := lists.Filter(placements, func(p placement) bool { return p.destroys })
-	if len(owners) == 0 || slices.ContainsFunc(owners, func(p placement) bool { return !f.atStake(p.work) }) {
+	first := slices.IndexFunc(placements, func(p placement) bool { return p.destroys })
+	if first < 0 || slices.ContainsFunc(placements, func(p placement) bool { return p.destroys && !f.atStake(p.work) }) {
 		return placement{}, false
 	}
-	return owners[0], true
+	return placements[first], true
 }
 
-func (f *fleet) followObject(id snapshot.ID, placements []placement, placed *lists.Groups[snapshot.ID, placement]) {
-	by, deleted := f.deleter(placements)
+func (f *fleet) followObject(id snapshot.ID, placements []placement, deleters map[snapshot.ID]placement) {
+	by, deleted := deleters[id]
 	decision := by.policy
 	for _, container := range placements[0].containers() {
-		if outer, goes := f.deleter(placed.Of(container)); goes && !deleted {
+		if outer, goes := deleters[container]; goes && !deleted {
 			by, deleted, decision = outer, true, destroys("it goes with "+container.String()+", of ManifestWork "+outer.work.Name)
 		}
 	}
@@ -120,7 +144,7 @@ func (f *fleet) followObject(id snapshot.ID, placements []placement, placed *lis
 func (f *fleet) followRemote(work *Object, kind, id string, decision policy) {
 	t := thing{
 		system: ocmSystem, kind: kind, id: id, location: work.Namespace, holder: work, finalizer: workFinalizer, policy: decision,
-		spare: orphanFirst(work), tend: say("They stay, and no work manages them. Delete them on their cluster, or put them in a work again."),
+		spare: f.orphanFirst(work), tend: say("They stay, and no work manages them. Delete them on their cluster, or put them in a work again."),
 	}
 	if f.Fates.Of(work).Unfinalized {
 		t.finalizer = "" // The agent evicts what has lost its work, an hour later.
@@ -131,15 +155,15 @@ func (f *fleet) followRemote(work *Object, kind, id string, decision policy) {
 	f.follow(t)
 }
 
-func orphanFirst(work *Object) phrase.Advice {
+func (a *Assessment) orphanFirst(work *Object) phrase.Advice {
 	if work.Labels[addOnLabel] != "" {
 		return say("To keep an add-on's object, annotate its manifest with %s, and wait for the works to get their orphaning rule.", orphanMark)
 	}
 	return say("To keep what a work holds, orphan it first, while its cluster is available. Removing the work's finalizer only delays the deletion by an hour.").
-		Run(patch(work, `{"spec":{"deleteOption":{"propagationPolicy":"Orphan"}}}`)...)
+		Run(a.patch(work, `{"spec":{"deleteOption":{"propagationPolicy":"Orphan"}}}`)...)
 }
 
-func sharedRemark(id snapshot.ID, harms []harm) Remark {
+func (a *Assessment) sharedRemark(id snapshot.ID, harms []harm) Remark {
 	remark := Remark{
 		Subject: harms[0].by.work,
 		Message: fmt.Sprintf("The work agent deletes %s, on which other works depend.", id),
@@ -149,17 +173,14 @@ func sharedRemark(id snapshot.ID, harms []harm) Remark {
 	}
 	var remedies []phrase.Advice
 	for _, h := range harms {
-		remedies = append(remedies, orphanFirst(h.by.work))
+		remedies = append(remedies, a.orphanFirst(h.by.work))
 		work, detail := h.by.work, fmt.Sprintf("on %s, with ManifestWork %s", h.by.work.Namespace, h.by.work.Name)
 		if h.victim != nil {
 			work, detail = h.victim.work, fmt.Sprintf("on %s, ManifestWork %s loses %s", work.Namespace, h.victim.work.Name, h.victim.manifest.id())
 		}
-		remark.Details = append(remark.Details, detail)
-		if !slices.Contains(remark.Objects, work) {
-			remark.Objects = append(remark.Objects, work)
-		}
+		remark.Details, remark.Objects = append(remark.Details, detail), append(remark.Objects, work)
 	}
-	remark.Remedy = phrase.Merge(remedies)
+	remark.Objects, remark.Remedy = lists.Unique(remark.Objects), phrase.Merge(remedies)
 	return remark
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -42,6 +43,24 @@ func unread(what string) policy {
 
 // atStake reports whether the deletion takes an object, or may.
 func (a *Assessment) atStake(o *Object) bool { return a.Fates.Doomed(o) || a.Fates.Of(o).Doubt != "" }
+
+// stakes lists the objects of a kind that are at stake.
+func (a *Assessment) stakes(gk snapshot.GroupKind) []*Object {
+	return lists.Filter(a.Fates.TouchedOfKind(gk), a.atStake)
+}
+
+// deletedProducts holds what goes under each object of a kind that made it.
+func (a *Assessment) deletedProducts(gk snapshot.GroupKind) map[*Object][]*Object {
+	products := map[*Object][]*Object{}
+	for _, o := range lists.Filter(a.concerned, a.Fates.Goes) {
+		for _, maker := range lists.Unique(a.Graph.MakersOf(o)) {
+			if maker.GroupKind == gk {
+				products[maker] = append(products[maker], o)
+			}
+		}
+	}
+	return products
+}
 
 // follow lists a thing if its holder is at stake.
 func (a *Assessment) follow(t thing) {
@@ -132,26 +151,20 @@ func (a *Assessment) departing(o *Object, finalizer string) *Object {
 	if !slices.Contains(o.Finalizers, finalizer) {
 		return nil
 	}
-	operators := operatorsOf(a.Graph, o, finalizer)
-	if len(operators) == 0 || slices.ContainsFunc(operators, func(workload *Object) bool { return !a.Fates.Stops(workload) }) {
-		return nil
+	if servers := a.Graph.ServersOf(o, finalizer); a.Fates.Deserted(servers) {
+		return servers.Controllers[0].Workload
 	}
-	return operators[0]
-}
-
-// leftInCloud is the advice for any resource that stays at a provider.
-func leftInCloud(provider string) phrase.Advice {
-	return phrase.Advice{}.Say("What stays in %s keeps costing. Delete it there, or put it under an operator again.", provider)
+	return nil
 }
 
 // ignoreValue remarks, once, on an annotation whose value the operator of an object at stake does not know.
 func (a *Assessment) ignoreValue(o, bearer *Object, key string, known []string, sparing string) {
-	if !a.atStake(o) || slices.ContainsFunc(a.Ignored, func(r Remark) bool { return r.Subject == bearer }) {
+	if !a.atStake(o) || !a.remarked.Add(bearer) {
 		return
 	}
 	a.Ignored = append(a.Ignored, Remark{
 		Subject: bearer, Objects: []*Object{o},
 		Message: fmt.Sprintf("%s: %q on %s has no effect: the operator knows only %s, spelled exactly so.", key, bearer.Annotations[key], bearer, phrase.List(known, len(known))),
-		Remedy:  say("To spare the resource:").Run(annotate(bearer, key, sparing)...),
+		Remedy:  say("To spare the resource:").Run(a.annotate(bearer, key, sparing)...),
 	})
 }

@@ -2,8 +2,9 @@ package systems
 
 import (
 	"cmp"
-	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/audit/audit/internal/links"
@@ -44,7 +45,7 @@ func rook() System {
 		Wishes: snapshot.Wishes{Fields: []snapshot.FieldWish{keep[cephResource](holdsData)}},
 		Teach:  teachRook,
 		Assess: func(a *Assessment) {
-			for _, o := range lists.Filter(a.Graph.Select("rook", holdsData), a.atStake) {
+			for _, o := range lists.Filter(a.concerned, func(o *Object) bool { return holdsData(o) && a.atStake(o) }) {
 				a.followCeph(o)
 			}
 		},
@@ -54,6 +55,7 @@ func rook() System {
 // teachRook mirrors ReconcileCephCluster.reconcileDelete in rook/rook (d0c3b9c).
 func teachRook(g *links.Graph) {
 	g.KnowServer(rookProtection, "rook-ceph-operator")
+	volumes := lists.GroupBy(g.OfKind(snapshot.VolumeKind), cephNamespace)
 	for _, cluster := range g.OfKind(rookKind("CephCluster")) {
 		duty := links.Duty{Awaited: "the Ceph resources and volumes that depend on it"}
 		for _, o := range g.Contents(cluster.Namespace) {
@@ -68,19 +70,27 @@ func teachRook(g *links.Graph) {
 			}
 		}
 		if fields, _ := fieldsOf[cephResource](cluster); !fields.Spec.Cleanup.WithVolumes {
-			duty.Awaits = append(duty.Awaits, cephVolumes(g, cluster.Namespace)...)
+			duty.Awaits = append(duty.Awaits, volumes.Of(cluster.Namespace)...)
 		}
 		g.KnowDuty(cluster, rookFinalizer(cluster.Kind), duty)
 	}
 }
 
-// cephVolumes goes by the handle, in which Ceph's drivers write the cluster's namespace after its length.
-func cephVolumes(g *links.Graph, namespace string) []*Object {
-	mark := fmt.Sprintf("-%04x-%s-", len(namespace), namespace)
-	return lists.Filter(g.OfKind(snapshot.VolumeKind), func(volume *Object) bool {
-		details := volume.Spec().Volume
-		return details != nil && strings.HasSuffix(details.Driver, ".csi.ceph.com") && strings.Contains(details.Handle, mark)
-	})
+// cephHandle is how Ceph's drivers begin a handle: a version, then the length of the cluster's namespace, which follows.
+var cephHandle = regexp.MustCompile(`^[0-9a-f]{4}-([0-9a-f]{4})-(.*)`)
+
+// cephNamespace is that of the CephCluster that holds a volume, or "".
+func cephNamespace(volume *Object) string {
+	details := volume.Spec().Volume
+	if details == nil || !strings.HasSuffix(details.Driver, ".csi.ceph.com") {
+		return ""
+	}
+	match := cephHandle.FindStringSubmatch(details.Handle)
+	if match == nil {
+		return ""
+	}
+	length, _ := strconv.ParseUint(match[1], 16, 16)
+	return match[2][:min(int(length), len(match[2]))]
 }
 
 func (a *Assessment) followCeph(o *Object) {
@@ -101,13 +111,13 @@ func (a *Assessment) followCeph(o *Object) {
 		if spec.Cleanup.Confirmation == "yes-really-destroy-data" {
 			t.policy = destroys("cleanupPolicy.confirmation" + on)
 		}
-		t.spare = say("To keep the disks, take the confirmation back first:").Run(patch(o, `{"spec":{"cleanupPolicy":{"confirmation":""}}}`)...)
+		t.spare = say("To keep the disks, take the confirmation back first:").Run(a.patch(o, `{"spec":{"cleanupPolicy":{"confirmation":""}}}`)...)
 	default:
 		setting, preserved := "preservePoolsOnDelete", spec.PreservePools
 		if o.Kind == "CephFilesystem" {
 			setting, preserved = "preserveFilesystemOnDelete", spec.PreserveFilesystem
 		}
-		t.spare = say("To keep the data, preserve it first:").Run(patch(o, `{"spec":{"`+setting+`":true}}`)...)
+		t.spare = say("To keep the data, preserve it first:").Run(a.patch(o, `{"spec":{"`+setting+`":true}}`)...)
 		// Only Ceph knows whether it still holds the volumes or buckets for which Rook would wait.
 		t.policy = policy{destroys: true, unsure: true, setting: "no " + setting + on}
 		if preserved {

@@ -4,6 +4,7 @@ package systems
 
 import (
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -11,13 +12,14 @@ import (
 // Object is shorthand for the model's object.
 type Object = snapshot.Object
 
-// System describes one operator. Every part is optional.
+// System describes one operator. Every part is optional. Its Teach may leave indexes for its Assess, so it serves one graph.
 type System struct {
 	// Wishes is what the scan must keep for it.
 	Wishes snapshot.Wishes
 	// Teach runs before the simulation, and adds to the graph's knowledge.
 	Teach func(*links.Graph)
-	// Assess runs after it, and says what follows beyond the cluster's own objects.
+	// Assess runs after it, and says what follows beyond the cluster's own objects. It starts from what the deletion
+	// touches, since it runs once for each release of an overview.
 	Assess func(*Assessment)
 }
 
@@ -49,7 +51,7 @@ func Teach(systems []System, g *links.Graph) {
 
 // Assess collects what each of the systems makes of a simulation's end.
 func Assess(systems []System, g *links.Graph, fates *simulate.Fates, releases []*snapshot.Release) Effects {
-	a := &Assessment{Graph: g, Fates: fates, Releases: releases}
+	a := &Assessment{Graph: g, Fates: fates, Releases: releases, concerned: links.SortedSet(fates.Touched(), fates.Abandoned()), remarked: lists.Set[*Object]{}}
 	for _, system := range systems {
 		if system.Assess != nil {
 			system.Assess(a)

@@ -90,7 +90,7 @@ func count(s *report.VerificationSummary, check report.Check) {
 
 type comparison struct {
 	live map[snapshot.ID]*snapshot.Object
-	gaps []snapshot.Gap
+	gaps *snapshot.GapIndex
 	// hiding holds the indexes of the gaps that hid an object.
 	hiding map[int]bool
 	byUID  map[string]*report.Object
@@ -100,7 +100,7 @@ type comparison struct {
 
 func newComparison(r *report.Report, now *snapshot.Snapshot) *comparison {
 	c := &comparison{
-		live: map[snapshot.ID]*snapshot.Object{}, gaps: now.Gaps, hiding: map[int]bool{},
+		live: map[snapshot.ID]*snapshot.Object{}, gaps: snapshot.IndexGaps(now.Gaps), hiding: map[int]bool{},
 		byUID: map[string]*report.Object{}, remade: map[snapshot.ID]bool{},
 	}
 	for _, o := range now.Objects {
@@ -128,7 +128,7 @@ func (c *comparison) check(o *report.Object) report.Check {
 	if live == nil && o.UID == "" {
 		live = c.generated(id)
 	}
-	switch gap := slices.IndexFunc(c.gaps, func(gap snapshot.Gap) bool { return gap.Covers(id) }); {
+	switch gap := c.gaps.First(id, nil); {
 	case live == nil && gap >= 0:
 		check.Actual, c.hiding[gap] = report.Unknown, true
 		return check

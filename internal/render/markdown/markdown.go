@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/render/view"
 	"github.com/audit/audit/internal/report"
@@ -35,7 +36,7 @@ func Overview(w io.Writer, overview *report.Overview) error {
 		for _, f := range view.New(r).Page(view.Brief()).Findings {
 			blocks = append(blocks, findingTitle(&f)+": "+escape(f.Message))
 		}
-		c.add(folded(view.Subject(r)+": "+text.Count(len(r.Findings), "finding"), blocks...))
+		c.add(folded(view.Subject(r)+": "+phrase.Count(len(r.Findings), "finding"), blocks...))
 	}
 	return c.writeTo(w)
 }
@@ -150,7 +151,7 @@ func (c *comment) table(table view.Table) {
 		}
 		line := "| " + strings.Join(cells, " | ") + " |"
 		if room -= len(line) + 1; room < 0 {
-			table.More, c.cut = "and at least "+text.Number(len(table.Rows)-i)+" more", true
+			table.More, c.cut = "and at least "+phrase.Number(len(table.Rows)-i)+" more", true
 			break
 		}
 		lines = append(lines, line)

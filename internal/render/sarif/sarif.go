@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/render/view"
 	"github.com/audit/audit/internal/render/wire"
@@ -52,7 +53,7 @@ func write(w io.Writer, category string, reports []*report.Report, options Optio
 	slices.SortStableFunc(only.Results, func(a, b result) int { return b.rank - a.rank })
 	if extra := len(only.Results) - mostResults; extra > 0 {
 		only.Results = only.Results[:mostResults]
-		notice := message{"The " + text.Number(extra) + " least severe results were left out; the JSON report has them."}
+		notice := message{"The " + phrase.Number(extra) + " least severe results were left out; the JSON report has them."}
 		only.Invocations = []invocation{{Successful: true, Notifications: []notification{{notice}}}}
 	}
 	only.Tool.Driver = driver{Name: "audit", Version: options.ToolVersion, Rules: rules(options.Rules, only.Results)}

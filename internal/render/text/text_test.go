@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 )
 
@@ -38,7 +39,7 @@ func TestCount(t *testing.T) {
 		"Pod": "Pods", "Ingress": "Ingresses", "NetworkPolicy": "NetworkPolicies", "Gateway": "Gateways",
 		"Endpoints": "Endpoints", "Prometheus": "Prometheuses", "Elasticsearch": "Elasticsearches", "Redis": "Redises",
 	} {
-		if got := text.Count(1234567, noun); got != "1,234,567 "+want {
+		if got := phrase.Count(1234567, noun); got != "1,234,567 "+want {
 			t.Errorf("got %q, want %s", got, want)
 		}
 	}

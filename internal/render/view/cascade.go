@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -103,7 +104,7 @@ func (c *cascade) place(parent int, siblings []*node) {
 			under = len(c.boxes)
 			c.boxes = append(c.boxes, Box{
 				Parent: parent, Role: Bundle, Fate: first.boxFate(), Routine: first.host != first,
-				Kind: text.Clean(first.shortKind()), Name: text.Clean(text.Count(len(alike), first.noun())),
+				Kind: text.Clean(first.shortKind()), Name: text.Clean(phrase.Count(len(alike), first.noun())),
 			})
 		}
 		for _, n := range alike {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 )
 
@@ -75,7 +75,7 @@ func dataLabel(group []*report.Data, limits Limits) string {
 	noun, name := dataName(d)
 	label, facts := noun+" "+name, []string{d.Size, d.Engine}
 	if len(group) > 1 {
-		label = text.Count(len(group), noun) + ": " + examples(group, func(d *report.Data) string {
+		label = phrase.Count(len(group), noun) + ": " + examples(group, func(d *report.Data) string {
 			_, name := dataName(d)
 			return name
 		})
@@ -104,7 +104,7 @@ func dataPlace(d *report.Data, limits Limits) string {
 		place += " at " + d.Path
 	}
 	if len(d.Nodes) > 0 {
-		place += " on " + text.Some(d.Nodes, few(limits))
+		place += " on " + phrase.List(d.Nodes, few(limits))
 	}
 	return place
 }
@@ -123,7 +123,7 @@ func (v *View) dataWhy(d *report.Data, limits Limits) string {
 		why += "; once " + blocker.label() + " is freed"
 	}
 	if len(d.SharedWith) > 0 {
-		why += "; shared with " + text.Some(d.SharedWith, few(limits))
+		why += "; shared with " + phrase.Part(d.SharedWith[:min(len(d.SharedWith), few(limits))], d.Sharers())
 	}
 	return why
 }
@@ -140,7 +140,7 @@ func (v *View) external(limits Limits) Table {
 		e := group[0]
 		label := e.Kind + " " + externalName(e)
 		if len(group) > 1 {
-			label = text.Count(len(group), e.Kind) + ": " + examples(group, externalName)
+			label = phrase.Count(len(group), e.Kind) + ": " + examples(group, externalName)
 		}
 		clause, _ := sharedWhy(group, why)
 		return []Line{plain(label), v.dataFate(e.Fate, e.Likely), plain(clause)}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -78,7 +79,7 @@ func (v *View) findings(limits Limits) []Finding {
 
 func furtherFindings(rest []*report.Finding, limits Limits) Finding {
 	more := Finding{Badge: badge(rest[0]), Rule: text.Clean(rest[0].Rule), Folded: true}
-	more.Message = text.Number(len(rest)) + " more of this rule:"
+	more.Message = phrase.Number(len(rest)) + " more of this rule:"
 	subjects := make([]string, len(rest))
 	for i, f := range rest {
 		subjects[i] = cmp.Or(f.Subject, f.Message)
@@ -133,7 +134,7 @@ func badge(f *report.Finding) Line {
 func listed(details []string, limit int) (lines []Branch, cut bool) {
 	for i, detail := range details {
 		if i == limit && len(details) > limit+1 {
-			return append(lines, Branch{Text: "and " + text.Number(len(details)-i) + " more"}), true
+			return append(lines, Branch{Text: "and " + phrase.Number(len(details)-i) + " more"}), true
 		}
 		lines = append(lines, Branch{Text: text.Clean(detail)})
 	}

@@ -1,6 +1,6 @@
 package view
 
-import "github.com/audit/audit/internal/render/text"
+import "github.com/audit/audit/internal/phrase"
 
 // groupBy splits items by key, in the order of first appearance.
 func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
@@ -81,7 +81,7 @@ func addRows[T any](table *Table, groups [][]T, limits Limits, row func([]T) []L
 		}
 	}
 	if rest > 0 {
-		table.More = "and " + text.Number(rest) + " more"
+		table.More = "and " + phrase.Number(rest) + " more"
 	}
 }
 

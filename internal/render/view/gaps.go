@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -24,7 +25,7 @@ func (v *View) gaps(limits Limits) Table {
 		}
 	}
 	if len(harmless) > 0 {
-		table.Lead = []string{"Could hide nothing: " + text.Some(harmless, alikeRows) + "."}
+		table.Lead = []string{"Could hide nothing: " + phrase.List(harmless, alikeRows) + "."}
 	}
 	slices.SortStableFunc(listed, func(a, b *report.Gap) int { return b.CouldHide.Rank() - a.CouldHide.Rank() })
 	if len(listed) > 0 {
@@ -47,7 +48,7 @@ func (v *View) gaps(limits Limits) Table {
 		for i := range names {
 			names[i] = group[i].Resource
 		}
-		return []Line{plain(text.List(names, len(group))), hides, plain(reason + "; -o wide has each one's cause")}
+		return []Line{plain(phrase.Part(names, len(group))), hides, plain(reason + "; -o wide has each one's cause")}
 	})
 	return table
 }
@@ -59,7 +60,7 @@ func gapSubject(gap *report.Gap) string {
 		subject += " in " + gap.Namespace
 	}
 	if len(gap.Except) > 0 {
-		subject += " outside " + text.Some(gap.Except, alikeRows)
+		subject += " outside " + phrase.List(gap.Except, alikeRows)
 	}
 	return text.Clean(subject)
 }

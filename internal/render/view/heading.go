@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -17,7 +18,7 @@ func Subject(r *report.Report) string {
 			names = append(names, releaseName(release))
 		}
 	}
-	return text.Clean(cmp.Or(text.Some(names, alikeRows), "cluster"))
+	return text.Clean(cmp.Or(phrase.List(names, alikeRows), "cluster"))
 }
 
 func releaseName(release report.Release) string {

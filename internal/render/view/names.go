@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 )
 
@@ -51,12 +51,12 @@ func labelAll(nodes []*node) string {
 	for _, n := range nodes {
 		namespaces[n.Namespace] = true
 	}
-	label := text.Count(len(nodes), first.noun())
+	label := phrase.Count(len(nodes), first.noun())
 	switch {
 	case len(namespaces) > alikeRows:
-		return label + " in " + text.Count(len(namespaces), "namespace")
+		return label + " in " + phrase.Count(len(namespaces), "namespace")
 	case len(namespaces) > 1:
-		return label + " in " + text.Some(slices.Sorted(maps.Keys(namespaces)), alikeRows)
+		return label + " in " + phrase.List(slices.Sorted(maps.Keys(namespaces)), alikeRows)
 	case first.Namespace != "":
 		label += " in " + first.Namespace
 	}
@@ -104,13 +104,13 @@ func (t tally) String() string {
 	rest := 0
 	for i, noun := range nouns {
 		if i < named || len(nouns) == named+1 {
-			parts = append(parts, text.Count(t[noun], noun))
+			parts = append(parts, phrase.Count(t[noun], noun))
 		} else {
 			rest += t[noun]
 		}
 	}
 	if rest > 0 {
-		parts = append(parts, text.Number(rest)+" of other kinds")
+		parts = append(parts, phrase.Number(rest)+" of other kinds")
 	}
 	return strings.Join(parts, ", ")
 }

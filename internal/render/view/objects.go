@@ -1,6 +1,7 @@
 package view
 
 import (
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -41,7 +42,7 @@ func (v *View) objectTables(limits Limits) (tables []Table, folded bool) {
 			return v.objectRow(group, limits)
 		})
 		if total, counts := countAll(groups[len(table.Rows):]); total > 0 {
-			table.More = text.Clean("and " + text.Number(total) + " more: " + counts.String())
+			table.More = text.Clean("and " + phrase.Number(total) + " more: " + counts.String())
 		}
 		if len(table.Rows) == 0 {
 			table.Tone = ""

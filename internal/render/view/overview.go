@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
 
 // Overview is a page with a row for each release, in the order given. Unless all is set, a row names one rule.
 func Overview(overview *report.Overview, all bool) Page {
-	page := Page{Heading: text.Count(len(overview.Reports), "release")}
+	page := Page{Heading: phrase.Count(len(overview.Reports), "release")}
 	if overview.Cluster.Context != "" {
 		page.Heading += " on " + text.Clean(overview.Cluster.Context)
 	}
@@ -33,13 +34,13 @@ func Overview(overview *report.Overview, all bool) Page {
 				deleted++
 			}
 		}
-		table.Rows = append(table.Rows, []Line{plain(Subject(r)), risk, plain(text.Number(deleted)), plain(riskCause(r, all))})
+		table.Rows = append(table.Rows, []Line{plain(Subject(r)), risk, plain(phrase.Number(deleted)), plain(riskCause(r, all))})
 	}
 	page.Tables = []Table{table}
 	page.Verdict = append(page.Verdict, riskCounts(risks))
 	if incomplete > 0 {
 		page.Verdict = append(page.Verdict, toned(Danger,
-			"The scan is INCOMPLETE for "+text.Count(incomplete, "release")+": what could not be read may hide findings."))
+			"The scan is INCOMPLETE for "+phrase.Count(incomplete, "release")+": what could not be read may hide findings."))
 	}
 	return page
 }
@@ -49,7 +50,7 @@ func riskCounts(risks map[string]int) Line {
 	var tone Tone
 	for _, risk := range []Line{{"critical", Danger}, {"unknown", Danger}, {"warning", Caution}, {"info", Good}, {"none", Good}} {
 		if n := risks[risk.Text]; n > 0 {
-			if parts = append(parts, text.Number(n)+" "+risk.Text); tone == "" {
+			if parts = append(parts, phrase.Number(n)+" "+risk.Text); tone == "" {
 				tone = risk.Tone
 			}
 		}
@@ -88,10 +89,10 @@ func riskCause(r *report.Report, all bool) string {
 		causes = slices.Insert(causes, 0, "incomplete scan")
 	}
 	if waived > 0 {
-		causes = append(causes, text.Number(waived)+" waived")
+		causes = append(causes, phrase.Number(waived)+" waived")
 	}
 	if all || len(causes) < 2 {
 		return strings.Join(causes, ", ")
 	}
-	return causes[0] + " +" + text.Number(len(causes)-1)
+	return causes[0] + " +" + phrase.Number(len(causes)-1)
 }

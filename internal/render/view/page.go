@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -89,7 +90,7 @@ func (v *View) Page(limits Limits) Page {
 	page.Folded = limits.Fold && (folded || page.Gaps.More != "")
 	for i, note := range v.report.Notes {
 		if i == limits.Rows {
-			page.Notes, page.Folded = append(page.Notes, noteSteps("and "+text.Number(len(v.report.Notes)-i)+" more")), true
+			page.Notes, page.Folded = append(page.Notes, noteSteps("and "+phrase.Number(len(v.report.Notes)-i)+" more")), true
 			break
 		}
 		page.Notes = append(page.Notes, noteSteps(note))
@@ -119,4 +120,4 @@ func severityTone(severity report.Severity) Tone {
 	}
 }
 
-func titled(title string, n int) string { return title + " (" + text.Number(n) + ")" }
+func titled(title string, n int) string { return title + " (" + phrase.Number(n) + ")" }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -97,7 +98,7 @@ func (d *drawing) draw(parent *node, nodes []*node, indent string) {
 	}
 	if len(rest) > 0 {
 		stem, _ := stems(true)
-		d.lines, d.cut = append(d.lines, Branch{Stem: stem, Text: "and " + text.Number(len(rest)) + " more"}), true
+		d.lines, d.cut = append(d.lines, Branch{Stem: stem, Text: "and " + phrase.Number(len(rest)) + " more"}), true
 	}
 }
 
@@ -107,7 +108,7 @@ func (d *drawing) label(n, parent *node) string {
 		label = n.labelBeside(parent)
 	}
 	if d.shown[n] == 0 && len(n.branches) > 0 {
-		label, d.cut = label+" (+ "+text.Count(n.below, "object")+" under it)", true
+		label, d.cut = label+" (+ "+phrase.Count(n.below, "object")+" under it)", true
 	} else {
 		label += n.routine.only("Pod", "PV").suffix()
 	}

@@ -3,7 +3,7 @@ package view
 import (
 	"strings"
 
-	"github.com/audit/audit/internal/render/text"
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 )
 
@@ -43,22 +43,22 @@ func (v *View) Verdict() []Line {
 
 func (v *View) opening(fates map[report.Fate]int) string {
 	r := v.report
-	deleted, listed := text.Count(fates[report.Deleted], "object"), 0
+	deleted, listed := phrase.Count(fates[report.Deleted], "object"), 0
 	for _, release := range r.Releases {
 		listed += release.ManifestObjects
 	}
-	lists := "; the chart lists " + text.Number(listed) + "."
+	lists := "; the chart lists " + phrase.Number(listed) + "."
 	if len(r.Releases) > 1 {
-		lists = "; the charts list " + text.Number(listed) + "."
+		lists = "; the charts list " + phrase.Number(listed) + "."
 	}
 	switch r.Command {
 	case report.CommandDelete:
-		return "Nothing was changed. This would delete " + deleted + "; the command names " + text.Number(len(r.Targets)) + "."
+		return "Nothing was changed. This would delete " + deleted + "; the command names " + phrase.Number(len(r.Targets)) + "."
 	case report.CommandChart:
 		return "No cluster was read. An uninstall would delete " + deleted + lists
 	case report.CommandLeftovers:
 		left := fates[report.Kept] + fates[report.Stuck] + fates[report.Uncertain]
-		return "Nothing was changed. Found " + text.Count(left, "object") + " left behind."
+		return "Nothing was changed. Found " + phrase.Count(left, "object") + " left behind."
 	default:
 		if len(r.Releases) == 1 && r.Releases[0].UpgradeTo != "" {
 			return "Nothing was changed. The upgrade and the uninstall would delete " + deleted + lists
@@ -74,7 +74,7 @@ func (v *View) remainder(fates map[report.Fate]int) string {
 		if n == 1 {
 			parts = append(parts, "1 "+one)
 		} else if n > 1 {
-			parts = append(parts, text.Number(n)+" "+many)
+			parts = append(parts, phrase.Number(n)+" "+many)
 		}
 	}
 	doubtful := fates[report.Uncertain]
@@ -92,7 +92,7 @@ func (v *View) remainder(fates map[report.Fate]int) string {
 	if len(parts) == 0 {
 		return ""
 	}
-	return text.List(parts, len(parts)) + "."
+	return phrase.Part(parts, len(parts)) + "."
 }
 
 func (v *View) likely(fate report.Fate) int {
@@ -116,10 +116,10 @@ func (v *View) losses() string {
 	}
 	var parts []string
 	if volumes.all > 0 {
-		parts = append(parts, "the data in "+text.Count(volumes.all, "volume")+volumes.doubt())
+		parts = append(parts, "the data in "+phrase.Count(volumes.all, "volume")+volumes.doubt())
 	}
 	if outside.all > 0 {
-		parts = append(parts, text.Count(outside.all, "resource")+" outside the cluster"+outside.doubt())
+		parts = append(parts, phrase.Count(outside.all, "resource")+" outside the cluster"+outside.doubt())
 	}
 	switch {
 	case len(parts) == 0:
@@ -149,7 +149,7 @@ func (t *toll) doubt() string {
 	case t.all:
 		return " (likely)"
 	}
-	return " (" + text.Number(t.likely) + " of them likely)"
+	return " (" + phrase.Number(t.likely) + " of them likely)"
 }
 
 // worstGap is the gravest finding that the report may lack.
@@ -182,9 +182,9 @@ func findingCounts(r *report.Report, incomplete bool) Line {
 	var parts []string
 	for _, word := range []string{"critical", "warning", "info", "waived"} {
 		if n := counts[word]; n > 0 && word == "warning" {
-			parts = append(parts, text.Count(n, word))
+			parts = append(parts, phrase.Count(n, word))
 		} else if n > 0 {
-			parts = append(parts, text.Number(n)+" "+word)
+			parts = append(parts, phrase.Number(n)+" "+word)
 		}
 	}
 	switch {

@@ -3,6 +3,7 @@ package view
 import (
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -11,20 +12,20 @@ import (
 func Verification(v *report.Verification, limits Limits) Page {
 	asked := New(&report.Report{Releases: v.Releases, Targets: v.Targets, Gaps: v.Gaps})
 	page := Page{Heading: text.Clean("Verification of " + Subject(asked.report) + " on " + v.Cluster.Context), Gaps: asked.gaps(limits)}
-	s, all := v.Summary, text.Count(len(v.Objects), "object")
+	s, all := v.Summary, phrase.Count(len(v.Objects), "object")
 	switch {
 	case s.Differences > 0:
-		page.Verdict = []Line{toned(Danger, text.Number(s.Differences)+" of "+all+" did not end as predicted.")}
+		page.Verdict = []Line{toned(Danger, phrase.Number(s.Differences)+" of "+all+" did not end as predicted.")}
 	case s.Unknown > 0:
-		page.Verdict = []Line{plain(text.Number(s.AsPredicted) + " of " + all + " ended as predicted.")}
+		page.Verdict = []Line{plain(phrase.Number(s.AsPredicted) + " of " + all + " ended as predicted.")}
 	default:
 		page.Verdict = []Line{toned(Good, "Everything ended as predicted ("+all+").")}
 	}
 	if s.Unknown > 0 {
-		page.Verdict = append(page.Verdict, toned(Danger, "The check is INCOMPLETE: "+text.Count(s.Unknown, "object")+" could not be read."))
+		page.Verdict = append(page.Verdict, toned(Danger, "The check is INCOMPLETE: "+phrase.Count(s.Unknown, "object")+" could not be read."))
 	}
 	if s.Stuck+s.Leftovers > 0 {
-		page.Verdict = append(page.Verdict, toned(Caution, "Left behind: "+text.Number(s.Leftovers)+". Still terminating: "+text.Number(s.Stuck)+"."))
+		page.Verdict = append(page.Verdict, toned(Caution, "Left behind: "+phrase.Number(s.Leftovers)+". Still terminating: "+phrase.Number(s.Stuck)+"."))
 	}
 
 	sections := []Table{
@@ -46,7 +47,7 @@ func Verification(v *report.Verification, limits Limits) Page {
 		}
 		table.Title, table.Columns = titled(table.Title, counts[i]), []string{"OBJECT", "NOW"}
 		if rest := counts[i] - len(table.Rows); rest > 0 {
-			table.More = "and " + text.Number(rest) + " more; -o wide lists them"
+			table.More = "and " + phrase.Number(rest) + " more; -o wide lists them"
 		}
 		page.Tables = append(page.Tables, table)
 	}

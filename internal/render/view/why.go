@@ -75,7 +75,7 @@ func (v *View) Why(q Query) []Answer {
 	var answers []Answer
 	for i, n := range matches {
 		if i == Brief().Findings {
-			more := text.Number(len(matches)-i) + " more have this name: write KIND/NAMESPACE/NAME."
+			more := phrase.Number(len(matches)-i) + " more have this name: write KIND/NAMESPACE/NAME."
 			return append(answers, Answer{Verdict: plain(more)})
 		}
 		answers = append(answers, v.answer(n))
@@ -96,7 +96,7 @@ func (v *View) untouched(q Query, near []*node) Answer {
 			names = append(names, n.Kind+"/"+n.Path()+" ("+fateWord(n)+")")
 		}
 		answer.Verdict = toned(Caution, name+" is not in the report.")
-		answer.Facts = []string{text.Clean("Of that name, the report has " + text.List(names, len(near)) + ".")}
+		answer.Facts = []string{text.Clean("Of that name, the report has " + phrase.Part(names, len(near)) + ".")}
 	}
 	return answer
 }

@@ -1,0 +1,50 @@
+package links
+
+import (
+	"slices"
+
+	"github.com/audit/audit/internal/lists"
+	"github.com/audit/audit/internal/snapshot"
+)
+
+// coverage is what the scan did not see.
+type coverage struct {
+	gaps *snapshot.GapIndex
+	// groups have a gap of any sort, and unlisted kinds one that hides objects. An empty kind stands for all of its group.
+	groups   lists.Set[string]
+	unlisted lists.Set[snapshot.GroupKind]
+}
+
+func (g *Graph) indexCoverage() *coverage {
+	c := &coverage{gaps: snapshot.IndexGaps(g.Snapshot.Gaps), groups: lists.Set[string]{}, unlisted: lists.Set[snapshot.GroupKind]{}}
+	for _, gap := range g.Snapshot.Gaps {
+		c.groups.Add(gap.Group)
+		if !gap.DetailsOnly {
+			c.unlisted.Add(gap.GroupKind)
+		}
+	}
+	return c
+}
+
+// Read reports whether the scan would have seen an object of that identity. If so, one that is not found is absent.
+func (g *Graph) Read(id snapshot.ID) bool {
+	scope := g.Snapshot.Scope
+	if scope.Rendered || id.Namespace != "" && len(scope.Only) > 0 && !slices.Contains(scope.Only, id.Namespace) {
+		return false
+	}
+	return !g.hidden(id)
+}
+
+// ReadAll reports whether every object of a kind was seen.
+func (g *Graph) ReadAll(gk snapshot.GroupKind) bool {
+	scope, unlisted := g.Snapshot.Scope, g.coverage().unlisted
+	return !scope.Rendered && (len(scope.Only) == 0 || !g.types[gk].Namespaced) &&
+		!unlisted.Has(gk) && !unlisted.Has(snapshot.GroupKind{Group: gk.Group})
+}
+
+// HasGapIn reports whether anything of an API group could not be read.
+func (g *Graph) HasGapIn(group string) bool { return g.coverage().groups.Has(group) }
+
+func (g *Graph) hidden(id snapshot.ID) bool {
+	return g.coverage().gaps.First(id, func(gap snapshot.Gap) bool { return !gap.DetailsOnly || gap.Name != "" }) >= 0
+}

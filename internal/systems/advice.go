@@ -1,0 +1,28 @@
+package systems
+
+import "github.com/audit/audit/internal/phrase"
+
+const noFinalizers = `{"metadata":{"finalizers":null}}`
+
+func say(format string, args ...any) phrase.Advice { return phrase.Advice{}.Say(format, args...) }
+
+// some names a few of the objects, for a sentence.
+func some(objects []*Object) string { return phrase.Some(objects, 2) }
+
+func (a *Assessment) annotate(o *Object, key, value string) []string {
+	return a.Graph.Kubectl("annotate", o, "--overwrite", key+"="+value)
+}
+
+func (a *Assessment) patch(o *Object, merge string) []string {
+	return a.Graph.Kubectl("patch", o, "--type=merge", "-p", merge)
+}
+
+// preview is the command that shows what an object's deletion takes.
+func (a *Assessment) preview(o *Object) []string {
+	return append([]string{"audit"}, a.Graph.Kubectl("delete", o)[1:]...)
+}
+
+// leftInCloud is the advice for any resource that stays at a provider.
+func leftInCloud(provider string) phrase.Advice {
+	return phrase.Advice{}.Say("What stays in %s keeps costing. Delete it there, or put it under an operator again.", provider)
+}
