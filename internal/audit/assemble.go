@@ -27,8 +27,7 @@ func assemble(p *rules.Pass, findings []rules.Finding) *report.Report {
 		r.Targets = append(r.Targets, target.String())
 	}
 	for _, gap := range s.Gaps {
-		described := DescribeGap(gap, p.Weigh(gap))
-		r.Gaps, r.Complete = append(r.Gaps, described), r.Complete && described.CouldHide != report.Critical
+		r.AddGap(DescribeGap(gap, p.Weigh(gap)))
 	}
 
 	l := newListing(p)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/objectname"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -43,6 +44,26 @@ type boundWaiver struct {
 	matcher objectname.Matcher
 }
 
+// waiverIndex holds the places of waivers under their rule and the name of their object, which is "" if any may fit.
+type waiverIndex struct {
+	waivers []boundWaiver
+	places  lists.Groups[waiverKey, int]
+}
+
+type waiverKey struct{ rule, name string }
+
+// first is the place of the earliest waiver of a rule that fits an object of that name, or -1.
+func (x *waiverIndex) first(rule, name string, fits func(boundWaiver) bool) int {
+	first := -1
+	for _, key := range []waiverKey{{rule, name}, {rule, ""}} {
+		places := x.places.Of(key)
+		if i := slices.IndexFunc(places, func(at int) bool { return fits(x.waivers[at]) }); i >= 0 && (first < 0 || places[i] < first) {
+			first = places[i]
+		}
+	}
+	return first
+}
+
 func waive(r *report.Report, waivers []Waiver, facts Facts) {
 	if len(waivers) == 0 {
 		return
@@ -52,24 +73,24 @@ func waive(r *report.Report, waivers []Waiver, facts Facts) {
 		o := &r.Objects[i]
 		ids[o.UID] = snapshot.GroupKind{Group: o.Group(), Kind: o.Kind}.Named(o.Namespace, o.Name)
 	}
-	byRule := bind(r, waivers, facts)
-	expired := func(w boundWaiver) bool { return w.expired(facts.Now) }
+	all := bind(r, waivers, facts)
+	valid := bind(r, lists.Filter(waivers, func(w Waiver) bool { return !w.expired(facts.Now) }), facts)
+	noted := lists.SetOf(r.Notes)
 	for i := range r.Findings {
 		finding := &r.Findings[i]
-		all := byRule[finding.Rule]
-		if used := waiversOf(finding, slices.DeleteFunc(slices.Clone(all), expired), ids); len(used) > 0 {
+		if used := valid.covering(finding, ids); len(used) > 0 {
 			finding.Waiver = mark(used)
 			continue
 		}
-		for _, w := range waiversOf(finding, all, ids) {
-			if note := expiryNote(w.Waiver); expired(w) && !slices.Contains(r.Notes, note) {
+		for _, w := range all.covering(finding, ids) {
+			if note := expiryNote(w.Waiver); w.expired(facts.Now) && noted.Add(note) {
 				r.Notes = append(r.Notes, note)
 			}
 		}
 	}
 }
 
-func bind(r *report.Report, waivers []Waiver, facts Facts) map[string][]boundWaiver {
+func bind(r *report.Report, waivers []Waiver, facts Facts) *waiverIndex {
 	var namespaces []string
 	for _, release := range r.Releases {
 		namespaces = append(namespaces, release.Namespace)
@@ -77,54 +98,53 @@ func bind(r *report.Report, waivers []Waiver, facts Facts) map[string][]boundWai
 	if len(namespaces) == 0 {
 		namespaces = []string{facts.Namespace}
 	}
-	byRule := map[string][]boundWaiver{}
+	index := &waiverIndex{}
 	for _, w := range waivers {
 		if !w.covers(r.Releases) {
 			continue
 		}
-		bound := boundWaiver{Waiver: w}
+		bound, key := boundWaiver{Waiver: w}, waiverKey{rule: w.Rule}
 		if w.Object != nil {
 			bound.matcher = w.Object.In(facts.Types, namespaces...)
+			if w.Object.Literal() {
+				key.name = w.Object.Name
+			}
 		}
-		byRule[w.Rule] = append(byRule[w.Rule], bound)
+		index.places.Add(key, len(index.waivers))
+		index.waivers = append(index.waivers, bound)
 	}
-	return byRule
+	return index
 }
 
-// waiversOf lists the waivers that together cover the whole finding, or none.
-func waiversOf(finding *report.Finding, candidates []boundWaiver, ids map[string]snapshot.ID) []boundWaiver {
-	for _, w := range candidates {
-		if w.Object == nil || w.matcher.MatchesPrinted(finding.Subject) {
-			return []boundWaiver{w}
-		}
+// covering lists the waivers that together cover the whole finding, or none.
+func (x *waiverIndex) covering(finding *report.Finding, ids map[string]snapshot.ID) []boundWaiver {
+	subject, err := objectname.Parse(finding.Subject)
+	if i := x.first(finding.Rule, subject.Name, func(w boundWaiver) bool {
+		return w.Object == nil || err == nil && w.matcher.MatchesInAnyGroup(subject.ID())
+	}); i >= 0 {
+		return x.waivers[i : i+1]
 	}
-	var used []boundWaiver
-	seen := map[int]bool{}
+	var used []int
 	for _, uid := range finding.Objects {
-		i := slices.IndexFunc(candidates, func(w boundWaiver) bool { return w.matcher.Matches(ids[uid]) })
+		i := x.first(finding.Rule, ids[uid].Name, func(w boundWaiver) bool { return w.matcher.Matches(ids[uid]) })
 		if i < 0 {
 			return nil
 		}
-		if !seen[i] {
-			seen[i] = true
-			used = append(used, candidates[i])
-		}
+		used = append(used, i)
 	}
-	return used
+	return lists.Map(lists.Unique(used), func(i int) boundWaiver { return x.waivers[i] })
 }
 
 // mark joins the reasons of the waivers, and expires with the first of them.
 func mark(used []boundWaiver) *report.Waiver {
 	var reasons, days []string
 	for _, w := range used {
-		if !slices.Contains(reasons, w.Reason) {
-			reasons = append(reasons, w.Reason)
-		}
+		reasons = append(reasons, w.Reason)
 		if !w.Expires.IsZero() {
 			days = append(days, w.Expires.Format(time.DateOnly))
 		}
 	}
-	marked := &report.Waiver{Reason: strings.Join(reasons, "; ")}
+	marked := &report.Waiver{Reason: strings.Join(lists.Unique(reasons), "; ")}
 	if len(days) > 0 {
 		marked.Expires = slices.Min(days)
 	}

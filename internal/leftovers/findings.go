@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -24,9 +25,7 @@ type topic struct {
 func (f *finder) topics() []topic {
 	calls := func(failsOpen bool) func(*object) bool {
 		return func(o *object) bool {
-			return slices.ContainsFunc(f.dead, func(c links.Callback) bool {
-				return c.From == o && (c.Webhook != nil && c.Webhook.FailsOpen) == failsOpen
-			})
+			return slices.ContainsFunc(f.dead.Of(o), func(c links.Callback) bool { return (c.Webhook != nil && c.Webhook.FailsOpen) == failsOpen })
 		}
 	}
 	is := func(kinds ...snapshot.GroupKind) func(*object) bool {
@@ -86,7 +85,7 @@ func (f *finder) findings() []report.Finding {
 	})
 	findings := []report.Finding{}
 	for _, t := range f.topics() {
-		fitting := slices.DeleteFunc(slices.Clone(rest), func(o *object) bool { return !t.fits(o) })
+		fitting := lists.Filter(rest, t.fits)
 		if rest = slices.DeleteFunc(rest, t.fits); len(fitting) > 0 {
 			findings = append(findings, f.finding(t, fitting))
 		}
@@ -95,7 +94,6 @@ func (f *finder) findings() []report.Finding {
 }
 
 func (f *finder) finding(t topic, objects []*object) report.Finding {
-	const mostCommands = 3
 	n := len(objects)
 	finding := report.Finding{
 		Rule: t.rule, Severity: t.severity, Subject: objects[0].String(), Message: phrase.Count(n, "object") + " " + phrase.Pick(n, t.one, t.many),
@@ -103,30 +101,23 @@ func (f *finder) finding(t topic, objects []*object) report.Finding {
 	remedy := phrase.Advice{}.Say("%s", t.advice)
 	for i, o := range objects {
 		finding.Objects, finding.Details = append(finding.Objects, o.UID), append(finding.Details, f.detail(o))
-		if i < mostCommands {
+		if i < phrase.MostCommands {
 			remedy = remedy.Run(f.g.Kubectl(t.command[0], o, t.command[1:]...)...)
 		}
 	}
-	if n > mostCommands {
-		remedy = remedy.Say("Do the same for the other %d (-o wide lists them).", n-mostCommands)
-	}
-	finding.Remedy = remedy.String()
+	finding.Remedy = remedy.Rest(n - phrase.MostCommands).String()
 	return finding
 }
 
 func (f *finder) detail(o *object) string {
-	evidence := f.found[o].evidence
-	line := fmt.Sprintf("%s: %s", o, evidence.Text)
-	if evidence.Grade == report.Likely {
-		line += " (likely)"
-	}
+	line := fmt.Sprintf("%s: %s", o, f.found[o].evidence)
 	switch t, _ := f.g.Defines(o); {
 	case o.GroupKind == snapshot.CRDKind && f.g.ReadAll(t.GroupKind):
 		line += "; holds " + phrase.Count(len(f.g.Instances(o)), "instance")
 	case o.GroupKind == snapshot.NamespaceKind:
 		line += "; deleting it takes " + phrase.Count(len(f.g.Contents(o.Name)), "object")
 	case o.GroupKind == snapshot.ClaimKind && len(f.g.Mounters(o)) > 0:
-		line += "; mounted by " + phrase.List(phrase.Each(f.g.Mounters(o)), 1)
+		line += "; mounted by " + phrase.Some(f.g.Mounters(o), 1)
 	}
 	return line
 }

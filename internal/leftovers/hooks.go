@@ -1,8 +1,6 @@
 package leftovers
 
 import (
-	"slices"
-
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -12,7 +10,7 @@ import (
 func (f *finder) findHooks() {
 	var clusterWide []*object
 	for _, o := range f.g.Objects() {
-		if o.Annotations[snapshot.HookAnnotation] == "" || len(o.Owners) > 0 || !links.WrittenByHelm(o) {
+		if !madeByHook(o) {
 			continue
 		}
 		if o.Namespace == "" {
@@ -27,7 +25,7 @@ func (f *finder) findHooks() {
 			for _, subject := range binding.Subjects {
 				if account, isAccount := links.AccountOf(o, subject); isAccount && f.addHook(o, account.Namespace) {
 					role := f.g.Find(snapshot.ClusterRoleKind.Named("", binding.RoleName))
-					if slices.Contains(clusterWide, role) {
+					if role != nil && madeByHook(role) {
 						f.addHook(role, account.Namespace)
 					}
 				}
@@ -43,13 +41,17 @@ func (f *finder) findHooks() {
 	}
 }
 
+func madeByHook(o *object) bool {
+	return o.Annotations[snapshot.HookAnnotation] != "" && len(o.Owners) == 0 && links.WrittenByHelm(o)
+}
+
 func (f *finder) addHook(o *object, namespace string) bool {
 	key := snapshot.ReleaseKey{Namespace: namespace, Name: instanceOf(o)}
 	evidence := report.Likely.By("made by a Helm hook, and labelled for release %s, which is gone", key.Name)
 	if key.Name == "" {
 		evidence.Text = "made by a Helm hook that no installed release has"
 	}
-	if namespace == "" && len(f.installed(key.Name)) > 0 {
+	if namespace == "" && f.names.Has(key.Name) {
 		return false
 	}
 	// An installed release whose record was not decoded may have made it.

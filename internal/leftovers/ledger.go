@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -15,13 +16,23 @@ type ledger struct {
 	records []*object
 	// living holds the installed releases by where their records are, and by how their objects are marked.
 	living map[snapshot.ReleaseKey]bool
-	// opaque are the installed releases of which only the records' labels are known.
-	opaque []snapshot.ReleaseKey
-	theirs map[*object]bool
+	// names are those of the installed releases. Of the opaque ones only the records' labels are known, and the stray
+	// ones among those account for nothing in their own namespace, so they may have been installed in another.
+	names, opaque, stray lists.Set[string]
+	theirs               map[*object]bool
+	// hidden are the gaps in which records may be.
+	hidden *blindSpots
 }
 
 func newLedger(g *links.Graph) *ledger {
-	l := &ledger{graph: g, living: map[snapshot.ReleaseKey]bool{}, theirs: map[*object]bool{}}
+	l := &ledger{graph: g, living: map[snapshot.ReleaseKey]bool{}, theirs: map[*object]bool{}, hidden: newBlindSpots(g, hidesRecords)}
+	l.names, l.opaque, l.stray = lists.Set[string]{}, lists.Set[string]{}, lists.Set[string]{}
+	decoded := map[snapshot.ID]*snapshot.Release{}
+	for _, r := range g.Snapshot.Releases {
+		for _, id := range r.Records {
+			decoded[id] = r
+		}
+	}
 	type store struct {
 		snapshot.ReleaseKey
 		kind string
@@ -40,12 +51,15 @@ func newLedger(g *links.Graph) *ledger {
 			continue
 		}
 		l.living[s.ReleaseKey] = true
-		i := slices.IndexFunc(g.Snapshot.Releases, func(r *snapshot.Release) bool { return slices.Contains(r.Records, record.ID) })
-		if i < 0 {
-			l.opaque = append(l.opaque, s.ReleaseKey)
+		l.names.Add(s.Name)
+		r := decoded[record.ID]
+		if r == nil {
+			l.opaque.Add(s.Name)
+			if len(g.MarkedFor(s.ReleaseKey)) == 0 {
+				l.stray.Add(s.Name)
+			}
 			continue
 		}
-		r := g.Snapshot.Releases[i]
 		l.living[r.Marks()] = true
 		for o := range g.BelongingsOf(r).Origins {
 			l.theirs[o] = true
@@ -61,11 +75,7 @@ func revision(record *object) int {
 
 // gone reports whether it is known that no release is installed under those marks.
 func (l *ledger) gone(key snapshot.ReleaseKey) bool {
-	// A record that accounts for nothing in its own namespace may be of a release that was installed in another.
-	storedElsewhere := slices.ContainsFunc(l.opaque, func(other snapshot.ReleaseKey) bool {
-		return other.Name == key.Name && len(l.graph.MarkedFor(other)) == 0
-	})
-	return !l.living[key] && !storedElsewhere && !l.recordsHidden(func(gap snapshot.Gap) bool { return gap.CoversNamespace(key.Namespace) })
+	return !l.living[key] && !l.stray.Has(key.Name) && !l.hidden.in(key.Namespace)
 }
 
 // installed lists the installed releases of that name, in any namespace.
@@ -82,14 +92,10 @@ func (l *ledger) installed(name string) []string {
 
 // certainty is how sure it is that a release is gone: its record could be in a namespace that was not read.
 func (l *ledger) certainty() report.Grade {
-	if l.recordsHidden(func(snapshot.Gap) bool { return true }) {
+	if l.hidden.anywhere {
 		return report.Likely
 	}
 	return report.Proven
-}
-
-func (l *ledger) recordsHidden(where func(snapshot.Gap) bool) bool {
-	return slices.ContainsFunc(l.graph.Snapshot.Gaps, func(gap snapshot.Gap) bool { return hidesRecords(gap) && where(gap) })
 }
 
 func hidesRecords(gap snapshot.Gap) bool {
@@ -98,7 +104,7 @@ func hidesRecords(gap snapshot.Gap) bool {
 
 // undecoded reports whether a release of that name, or of any if it is empty, is installed but was not decoded.
 func (l *ledger) undecoded(name string) bool {
-	return slices.ContainsFunc(l.opaque, func(key snapshot.ReleaseKey) bool { return name == "" || key.Name == name })
+	return l.opaque.Has(name) || name == "" && len(l.opaque) > 0
 }
 
 // tended reports whether an installed release or a GitOps controller looks after an object.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 	"github.com/audit/audit/internal/systems"
@@ -34,7 +35,7 @@ type finder struct {
 	*ledger
 	found map[*object]leftover
 	// dead are the calls to Services that do not exist, and holds what keeps each stuck object.
-	dead  []links.Callback
+	dead  lists.Groups[*object, links.Callback]
 	holds map[*object][]report.Hold
 }
 
@@ -131,7 +132,7 @@ func (f *finder) findDeadCallbacks() {
 			evidence: report.Proven.By("calls Service %s, which does not exist", c.Service.Path()),
 		})
 		if _, listed := f.found[c.From]; listed {
-			f.dead = append(f.dead, c)
+			f.dead.Add(c.From, c)
 		}
 	}
 }

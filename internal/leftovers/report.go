@@ -8,6 +8,7 @@ import (
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -25,8 +26,7 @@ func (f *finder) report() *report.Report {
 		r.Notes = append(r.Notes, "Still installed, and so not searched: release "+phrase.List(installed, 3)+".")
 	}
 	for _, gap := range s.Gaps {
-		described := audit.DescribeGap(gap, weigh(gap))
-		r.Gaps, r.Complete = append(r.Gaps, described), r.Complete && described.CouldHide != report.Critical
+		r.AddGap(audit.DescribeGap(gap, weigh(gap)))
 	}
 	keys := map[snapshot.ReleaseKey]bool{}
 	for _, o := range links.SortedKeys(f.found) {
@@ -84,7 +84,7 @@ func (f *finder) holdsOn(o *object) []report.Hold {
 	}
 	finalizers := o.Finalizers
 	if o.GroupKind == snapshot.NamespaceKind {
-		finalizers = append(slices.Clone(finalizers), "kubernetes")
+		finalizers = append(slices.Clone(finalizers), simulate.NamespaceFinalizer)
 	}
 	for _, finalizer := range finalizers {
 		holds = append(holds, report.Hold{Finalizer: finalizer, Why: "its controller waits for something else to go"})

@@ -2,7 +2,6 @@ package leftovers
 
 import (
 	"regexp"
-	"slices"
 
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
@@ -22,10 +21,13 @@ func (f *finder) findClaims() {
 			}
 		}
 	}
+	unseenUsers := newBlindSpots(f.g, func(gap snapshot.Gap) bool {
+		return gap.GroupKind == snapshot.PodKind || gap.GroupKind == snapshot.StatefulSetKind
+	})
 	for _, claim := range f.g.OfKind(snapshot.ClaimKind) {
 		// The StatefulSet controller is a claim's only author; anyone else would show.
 		if wanted[claim] || len(claim.Owners) > 0 || len(f.g.Mounters(claim)) > 0 || len(links.Authors(claim)) > 0 ||
-			!templateClaimName.MatchString(claim.Name) || !f.usersKnown(claim.Namespace) {
+			!templateClaimName.MatchString(claim.Name) || unseenUsers.in(claim.Namespace) {
 			continue
 		}
 		key := snapshot.ReleaseKey{Namespace: claim.Namespace, Name: instanceOf(claim)}
@@ -37,13 +39,6 @@ func (f *finder) findClaims() {
 			f.add(claim, leftover{reason: report.ReasonClaimTemplate, release: key, evidence: evidence})
 		}
 	}
-}
-
-// usersKnown reports whether all that could mount a claim in the namespace was read.
-func (f *finder) usersKnown(namespace string) bool {
-	return !slices.ContainsFunc(f.g.Snapshot.Gaps, func(gap snapshot.Gap) bool {
-		return (gap.GroupKind == snapshot.PodKind || gap.GroupKind == snapshot.StatefulSetKind) && gap.CoversNamespace(namespace)
-	})
 }
 
 func (f *finder) findVolumes() {

@@ -10,15 +10,18 @@ import (
 // coverage is what the scan did not see.
 type coverage struct {
 	gaps *snapshot.GapIndex
-	// groups have a gap of any sort, and unlisted kinds one that hides objects. An empty kind stands for all of its group.
-	groups   lists.Set[string]
-	unlisted lists.Set[snapshot.GroupKind]
+	// groups and kinds have a gap of any sort, and unlisted kinds one that hides objects. An empty kind stands for all of
+	// its group.
+	groups          lists.Set[string]
+	kinds, unlisted lists.Set[snapshot.GroupKind]
 }
 
 func (g *Graph) indexCoverage() *coverage {
-	c := &coverage{gaps: snapshot.IndexGaps(g.Snapshot.Gaps), groups: lists.Set[string]{}, unlisted: lists.Set[snapshot.GroupKind]{}}
+	c := &coverage{gaps: snapshot.IndexGaps(g.Snapshot.Gaps), groups: lists.Set[string]{}}
+	c.kinds, c.unlisted = lists.Set[snapshot.GroupKind]{}, lists.Set[snapshot.GroupKind]{}
 	for _, gap := range g.Snapshot.Gaps {
 		c.groups.Add(gap.Group)
+		c.kinds.Add(gap.GroupKind)
 		if !gap.DetailsOnly {
 			c.unlisted.Add(gap.GroupKind)
 		}
@@ -40,6 +43,11 @@ func (g *Graph) ReadAll(gk snapshot.GroupKind) bool {
 	scope, unlisted := g.Snapshot.Scope, g.coverage().unlisted
 	return !scope.Rendered && (len(scope.Only) == 0 || !g.types[gk].Namespaced) &&
 		!unlisted.Has(gk) && !unlisted.Has(snapshot.GroupKind{Group: gk.Group})
+}
+
+// ReadWhole is ReadAll, where no object's details failed to be read either.
+func (g *Graph) ReadWhole(gk snapshot.GroupKind) bool {
+	return g.ReadAll(gk) && !g.coverage().kinds.Has(gk)
 }
 
 // HasGapIn reports whether anything of an API group could not be read.

@@ -3,6 +3,7 @@ package links
 import (
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -25,6 +26,17 @@ func (g *Graph) Descendants(roots ...*Object) []*Object {
 	for i := 0; i < len(found); i++ { //nolint:intrange // The list grows.
 		add(g.Dependents(found[i]))
 		add(g.Companions(found[i]))
+	}
+	return found
+}
+
+// Ancestry is the objects, their owners, and so on up.
+func (g *Graph) Ancestry(objects ...*Object) lists.Set[*Object] {
+	found := lists.Set[*Object]{}
+	for queue := slices.Clone(objects); len(queue) > 0; queue = queue[1:] {
+		if o := queue[0]; o != nil && found.Add(o) {
+			queue = append(queue, lists.Map(o.Owners, func(ref snapshot.Owner) *Object { return g.byUID[ref.UID] })...)
+		}
 	}
 	return found
 }

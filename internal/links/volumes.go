@@ -153,10 +153,11 @@ func (g *Graph) indexDrivers() *lists.Groups[string, *Object] {
 	return drivers
 }
 
-// HostPath is a directory of the nodes, with the Pods and workloads that have a volume of it.
+// HostPath is a directory of the nodes, with the Pods and workloads that have a volume of it, and the
+// PersistentVolumes that are it.
 type HostPath struct {
-	Path     string
-	Mounters []*Object
+	Path              string
+	Mounters, Volumes []*Object
 }
 
 // HostPathsAround lists the mounted directories that are the clean path, or lie above or below it.
@@ -170,8 +171,11 @@ func (g *Graph) HostPathsAround(directory string) []HostPath {
 }
 
 func (g *Graph) indexHostPaths() []HostPath {
-	var mounters lists.Groups[string, *Object]
+	var mounters, volumes lists.Groups[string, *Object]
 	for _, o := range g.objects {
+		if volume := o.Spec().Volume; volume != nil && volume.Path != "" {
+			volumes.Add(path.Clean(volume.Path), o)
+		}
 		if o.Spec().Pod == nil {
 			continue
 		}
@@ -181,5 +185,7 @@ func (g *Graph) indexHostPaths() []HostPath {
 			}
 		}
 	}
-	return lists.Map(slices.Sorted(slices.Values(mounters.Keys())), func(name string) HostPath { return HostPath{name, mounters.Of(name)} })
+	names := slices.Concat(mounters.Keys(), volumes.Keys())
+	slices.Sort(names)
+	return lists.Map(slices.Compact(names), func(name string) HostPath { return HostPath{name, mounters.Of(name), volumes.Of(name)} })
 }

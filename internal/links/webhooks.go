@@ -31,8 +31,11 @@ type callbackIndex struct {
 }
 
 func (g *Graph) indexCallbacks() *callbackIndex {
-	all := slices.Clip(g.findCallbacks())
-	return &callbackIndex{all: all, byService: lists.GroupBy(all, func(c Callback) snapshot.ID { return c.Service })}
+	var all []Callback
+	for _, gk := range []snapshot.GroupKind{snapshot.MutatingWebhookKind, snapshot.ValidatingWebhookKind, snapshot.APIServiceKind, snapshot.CRDKind} {
+		all = append(all, slices.Concat(lists.Map(g.OfKind(gk), CallbacksOf)...)...)
+	}
+	return &callbackIndex{all: slices.Clip(all), byService: lists.GroupBy(all, func(c Callback) snapshot.ID { return c.Service })}
 }
 
 // Guards holds the callbacks that can refuse a request, by the API groups that they see. The zero value is empty.
@@ -62,23 +65,20 @@ func (g *Guards) Of(o *Object) []Callback {
 	return slices.Concat(g.byGroup.Of(o.Group), g.byGroup.Of("*"))
 }
 
-func (g *Graph) findCallbacks() []Callback {
+// CallbacksOf lists those that one object asks for.
+func CallbacksOf(o *Object) []Callback {
 	var callbacks []Callback
-	for _, gk := range []snapshot.GroupKind{snapshot.MutatingWebhookKind, snapshot.ValidatingWebhookKind, snapshot.APIServiceKind, snapshot.CRDKind} {
-		for _, o := range g.OfKind(gk) {
-			spec := o.Spec()
-			for i := range spec.Webhooks {
-				if webhook := &spec.Webhooks[i]; webhook.Service != nil {
-					callbacks = append(callbacks, Callback{From: o, Service: *webhook.Service, Webhook: webhook})
-				}
-			}
-			if spec.APIService != nil && spec.APIService.Service != nil {
-				callbacks = append(callbacks, Callback{From: o, Service: *spec.APIService.Service})
-			}
-			if spec.CRD != nil && spec.CRD.Conversion != nil {
-				callbacks = append(callbacks, Callback{From: o, Service: *spec.CRD.Conversion})
-			}
+	spec := o.Spec()
+	for i := range spec.Webhooks {
+		if webhook := &spec.Webhooks[i]; webhook.Service != nil {
+			callbacks = append(callbacks, Callback{From: o, Service: *webhook.Service, Webhook: webhook})
 		}
+	}
+	if spec.APIService != nil && spec.APIService.Service != nil {
+		callbacks = append(callbacks, Callback{From: o, Service: *spec.APIService.Service})
+	}
+	if spec.CRD != nil && spec.CRD.Conversion != nil {
+		callbacks = append(callbacks, Callback{From: o, Service: *spec.CRD.Conversion})
 	}
 	return callbacks
 }

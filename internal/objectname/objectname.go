@@ -40,6 +40,9 @@ func split(text string) []string {
 	return append([]string{text[:end]}, strings.Split(text[end+1:], "/")...)
 }
 
+// ID is the object that a pattern without wildcards names, but for its group.
+func (p Pattern) ID() snapshot.ID { return snapshot.GroupKind{Kind: p.Type}.Named(p.Namespace, p.Name) }
+
 func (p Pattern) String() string {
 	if p.Namespace == "" {
 		return p.Type + "/" + p.Name
@@ -67,16 +70,11 @@ func (p Pattern) In(types []snapshot.Type, namespaces ...string) Matcher {
 
 // Matches reports whether the pattern names that object.
 func (m Matcher) Matches(id snapshot.ID) bool {
-	return (!m.served || id.Group == m.kind.Group) && m.matchesWithoutGroup(id)
+	return (!m.served || id.Group == m.kind.Group) && m.MatchesInAnyGroup(id)
 }
 
-// MatchesPrinted is Matches for "Kind namespace/name", which leaves the group out.
-func (m Matcher) MatchesPrinted(printed string) bool {
-	other, err := Parse(printed)
-	return err == nil && m.matchesWithoutGroup(snapshot.GroupKind{Kind: other.Type}.Named(other.Namespace, other.Name))
-}
-
-func (m Matcher) matchesWithoutGroup(id snapshot.ID) bool {
+// MatchesInAnyGroup is Matches for an object whose group is not known, as in "Kind namespace/name".
+func (m Matcher) MatchesInAnyGroup(id snapshot.ID) bool {
 	if !strings.EqualFold(id.Kind, m.kind.Kind) || !Glob(m.pattern.Name, id.Name) {
 		return false
 	}
@@ -91,3 +89,6 @@ func Glob(pattern, name string) bool {
 	fits, err := path.Match(pattern, name)
 	return pattern == name || err == nil && fits
 }
+
+// Literal reports whether the pattern's name has no wildcard, and so fits only itself.
+func (p Pattern) Literal() bool { return !strings.ContainsAny(p.Name, `*?[\`) }

@@ -28,7 +28,7 @@ func BenchmarkMake(b *testing.B) {
 		once        func(*testsnapshot.Cluster)
 		each        func(c *testsnapshot.Cluster, i int)
 	}{
-		{"finalizers", "", operator, func(c *testsnapshot.Cluster, i int) { broker(c, i) }},
+		{"finalizers", "erase-data", operator, func(c *testsnapshot.Cluster, i int) { broker(c, i) }},
 		{"keep", "keep=crds", operator, func(c *testsnapshot.Cluster, i int) { broker(c, i) }},
 		{"one owner", "", operator, func(c *testsnapshot.Cluster, i int) {
 			c.Add(fmt.Sprint("Broker apps/part-", i)).Finalized(testsnapshot.Finalizer, "brokerd").ControlledBy("Broker apps/top")
@@ -69,7 +69,7 @@ func BenchmarkMake(b *testing.B) {
 					p, err := plan.Make(c.Snapshot, wish)
 					must(b, err)
 					if len(p.Steps) < 2 {
-						b.Fatalf("the plan is %q: %s", outline(p), remarks(p))
+						b.Fatalf("the plan is %q: %s", outline(p), p.Refusals[0].Message)
 					}
 				}
 			})

@@ -58,20 +58,30 @@ func (p *planner) whyNeverErased(item storage.Item) string {
 		return "its name has characters that a script must not be trusted with"
 	case len(item.SharedWith) > 0:
 		return item.SharedWith[0] + " mounts it too"
-	case !p.snapshot.Scope.Everything || !p.now.Graph.ReadAll(snapshot.PodKind) ||
-		slices.ContainsFunc(p.snapshot.Gaps, func(gap snapshot.Gap) bool {
-			return gap.GroupKind == snapshot.PodKind || gap.GroupKind == snapshot.VolumeKind
-		}):
+	case !p.snapshot.Scope.Everything || !p.now.Graph.ReadWhole(snapshot.PodKind) || !p.now.Graph.ReadWhole(snapshot.VolumeKind):
 		return "not every Pod and volume could be read, so another may use it"
 	case len(item.Nodes) == 0:
 		return "no Pod shows on which nodes it is"
 	}
-	for _, o := range p.now.Graph.Objects() {
-		if !p.now.Fates.Gone(o) && slices.ContainsFunc(nodePaths(o), func(other string) bool { return overlaps(dir, other) }) {
-			return name(p.now.Graph.TopWorkload(o).ID) + " uses it too"
-		}
+	if user := p.now.users.Get(dir, p.otherUser); user != nil {
+		return p.now.Graph.TopWorkload(user).Brief() + " uses it too"
 	}
 	return ""
+}
+
+// otherUser is a workload or a volume that is not gone, and names a directory or one above or below it.
+func (p *planner) otherUser(dir string) *object {
+	for _, around := range p.now.Graph.HostPathsAround(dir) {
+		// An agent that mounts the whole node uses no directory in particular.
+		if !storage.Within(around.Path, dir) && storage.SystemPath(around.Path) {
+			continue
+		}
+		users := slices.Concat(around.Mounters, around.Volumes)
+		if i := slices.IndexFunc(users, func(o *object) bool { return !p.now.Fates.Gone(o) }); i >= 0 {
+			return users[i]
+		}
+	}
+	return nil
 }
 
 // doubtAbout is set for a directory that the release may only have borrowed.
@@ -93,27 +103,5 @@ func nodesOwn(dir string) bool {
 		"/nix", "/root", "/snap", "/var/backups", "/var/db", "/var/mail", "/var/snap", "/var/spool",
 		"/var/lib/apt", "/var/lib/cloud", "/var/lib/dbus", "/var/lib/dpkg", "/var/lib/etcd", "/var/lib/minikube", "/var/lib/rpm", "/var/lib/systemd",
 	}
-	return storage.SystemPath(dir) || path.Dir(dir) == "/home" || slices.ContainsFunc(trees, func(tree string) bool { return within(dir, tree) })
+	return storage.SystemPath(dir) || path.Dir(dir) == "/home" || slices.ContainsFunc(trees, func(tree string) bool { return storage.Within(dir, tree) })
 }
-
-// nodePaths lists the directories on nodes that a workload or a volume names.
-func nodePaths(o *object) (paths []string) {
-	if volume := o.Spec().Volume; volume != nil && volume.Path != "" {
-		paths = append(paths, path.Clean(volume.Path))
-	}
-	if pod := o.Spec().Pod; pod != nil {
-		for _, volume := range pod.Volumes {
-			if volume.HostPath != "" {
-				paths = append(paths, path.Clean(volume.HostPath))
-			}
-		}
-	}
-	return paths
-}
-
-// overlaps leaves out the agents that mount the whole node, which use no directory in particular.
-func overlaps(dir, other string) bool {
-	return within(other, dir) || within(dir, other) && !storage.SystemPath(other)
-}
-
-func within(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/audit/audit/internal/audit"
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/rules"
 	"github.com/audit/audit/internal/simulate"
@@ -19,6 +20,8 @@ type object = snapshot.Object
 type outcome struct {
 	*rules.Pass
 	report *report.Report
+	// users remembers who else uses a directory of the nodes.
+	users *lists.Memo[string, *object]
 }
 
 // planner holds a draft, and how it ends.
@@ -88,7 +91,7 @@ func newPlanner(s *snapshot.Snapshot, request Request) (*planner, error) {
 	}
 	p.auditor = audit.New(&own, request.NoSystems)
 	var err error
-	p.plain.report, p.plain.Pass, err = p.auditor.Examine(audit.Request{
+	p.plain, err = p.examine(audit.Request{
 		Releases: []snapshot.ReleaseKey{request.Release},
 		Options:  report.Options{HelmVersion: request.HelmVersion, NoHooks: request.NoHooks},
 	})
@@ -122,12 +125,17 @@ func (p *planner) settle() error {
 
 func (p *planner) simulate() (err error) {
 	p.amend()
-	p.now.report, p.now.Pass, err = p.auditor.Examine(audit.Request{
+	p.now, err = p.examine(audit.Request{
 		Releases: []snapshot.ReleaseKey{p.Release}, Spare: p.marked(),
 		Before: identities(p.earlyRounds()), After: identities(p.lateRounds()),
 		Options: report.Options{HelmVersion: p.HelmVersion, NoHooks: !p.runsHooks(), Wait: true},
 	})
 	return err
+}
+
+func (p *planner) examine(request audit.Request) (outcome, error) {
+	r, pass, err := p.auditor.Examine(request)
+	return outcome{Pass: pass, report: r, users: &lists.Memo[string, *object]{}}, err
 }
 
 // amend makes the planner's claims and volumes what the script's patches make them.
@@ -194,19 +202,8 @@ func identities(rounds [][]*object) [][]snapshot.ID {
 
 // rounds groups objects by rank, the lowest first.
 func rounds(objects []*object, rank func(*object) int) [][]*object {
-	byRank := map[int][]*object{}
-	for _, o := range objects {
-		byRank[rank(o)] = append(byRank[rank(o)], o)
-	}
-	var all [][]*object
-	for _, r := range slices.Sorted(maps.Keys(byRank)) {
-		all = append(all, byRank[r])
-	}
-	return all
-}
-
-func filter[T any](items []T, wanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
+	byRank := lists.GroupBy(objects, rank)
+	return lists.Map(slices.Sorted(slices.Values(byRank.Keys())), byRank.Of)
 }
 
 // put adds an entry unless its key has one, and reports whether it did.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
@@ -19,7 +20,7 @@ type lateDeletion struct {
 
 // lateRounds has what holds other objects go after them.
 func (p *planner) lateRounds() [][]*object {
-	late := filter(links.SortedKeys(p.late), func(o *object) bool { return p.early[o] == nil })
+	late := lists.Filter(links.SortedKeys(p.late), func(o *object) bool { return p.early[o] == nil })
 	return rounds(late, func(o *object) int {
 		return slices.Index([]snapshot.GroupKind{snapshot.VolumeKind, snapshot.CRDKind, snapshot.NamespaceKind}, o.GroupKind)
 	})
@@ -64,5 +65,5 @@ func (p *planner) workplaces() []*object {
 			namespaces = append(namespaces, g.Namespace(g.Locate(hook.Object, p.release.Namespace).Namespace))
 		}
 	}
-	return filter(namespaces, func(o *object) bool { return o != nil })
+	return lists.Filter(namespaces, func(o *object) bool { return o != nil })
 }

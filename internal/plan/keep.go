@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
@@ -13,7 +14,7 @@ import (
 // protect removes the causes that threaten what must survive. It reports whether the draft changed.
 func (p *planner) protect() (changed bool) {
 	changed = p.wantClasses()
-	for _, o := range filter(p.now.Fates.Touched(), func(o *object) bool { return p.now.Fates.Of(o).Reason == report.ReasonManifest }) {
+	for _, o := range lists.Filter(p.now.Fates.Touched(), func(o *object) bool { return p.now.Fates.Of(o).Reason == report.ReasonManifest }) {
 		if why := links.Stranger(o, p.release); why != "" {
 			changed = put(p.spared, o, "Helm would delete it by name, but "+why) || changed
 		}
@@ -38,7 +39,7 @@ func (p *planner) save(o *object) bool {
 	root, cause := p.origin(o)
 	v := p.now.Fates.Of(o)
 	if late, isLate := p.late[root]; isLate && late.purges != nil {
-		return put(p.left, late.purges, "it would take "+name(o.ID)+", which is to be kept")
+		return put(p.left, late.purges, "it would take "+o.Brief()+", which is to be kept")
 	}
 	switch {
 	case v.Reason == report.ReasonReclaimed && p.wanted[v.By]:
@@ -46,13 +47,13 @@ func (p *planner) save(o *object) bool {
 	case o.GroupKind == snapshot.ClaimKind && v.Reason == report.ReasonOwnerDeleted && p.canDisown(v.By):
 		return p.disown(o, v.By)
 	case cause.Reason == report.ReasonHookPolicy, cause.Reason == report.ReasonHookCommand:
-		return p.dropHooks(fmt.Sprintf("the hook %s would delete %s", cause.Document.Object.Name, name(o.ID)))
+		return p.dropHooks(fmt.Sprintf("the hook %s would delete %s", cause.Document.Object.Name, o.Brief()))
 	case cause.Reason != report.ReasonManifest:
 		return false
 	case p.wanted[root]:
 		return put(p.spared, root, "")
 	}
-	return put(p.spared, root, "it would take "+name(o.ID)+" with it")
+	return put(p.spared, root, "it would take "+o.Brief()+" with it")
 }
 
 // canDisown is true for the owners of claims that no operator would set right again.
@@ -64,6 +65,9 @@ func (p *planner) canDisown(owner *object) bool {
 
 // disown frees a claim from its owner. A StatefulSet's policy holds for all of its claims.
 func (p *planner) disown(claim, owner *object) (changed bool) {
+	if p.disowned[claim] == owner {
+		return false
+	}
 	for _, o := range p.now.Graph.Dependents(owner) {
 		if o == claim || o.GroupKind == snapshot.ClaimKind && owner.GroupKind == snapshot.StatefulSetKind {
 			changed = put(p.disowned, o, owner) || changed
@@ -82,13 +86,14 @@ func (p *planner) dropHooks(why string) bool {
 
 // distrustHooks skips the hooks if one may delete a wanted object, and what it does cannot be read.
 func (p *planner) distrustHooks() bool {
+	wanted := links.SortedKeys(p.wanted)
 	for _, run := range p.now.Fates.Hooks {
 		if script := run.Hook.Script; script != nil && len(script.Unread) == 0 && slices.Contains(script.Programs, "kubectl") {
 			continue
 		}
-		for _, o := range links.SortedKeys(p.wanted) {
+		for _, o := range wanted {
 			if p.mayDelete(run, o) {
-				return p.dropHooks(fmt.Sprintf("the hook %s may delete %s, and what it runs cannot be read", run.Object.Name, name(o.ID)))
+				return p.dropHooks(fmt.Sprintf("the hook %s may delete %s, and what it runs cannot be read", run.Object.Name, o.Brief()))
 			}
 		}
 	}

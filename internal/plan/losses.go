@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 	"github.com/audit/audit/internal/systems"
@@ -35,7 +36,7 @@ func (p *planner) lostObjects() (losses []loss) {
 		// A webhook that calls only the release, or a leftover, is deleted on evidence of its own.
 		chosen := p.late[o].purges == o || p.early[o] != nil && p.early[o].cause.Reason == ""
 		if lost(o) && !follows && !chosen {
-			losses = append(losses, loss{object: o, text: name(o.ID) + ", which is not the release's", foreign: true})
+			losses = append(losses, loss{object: o, text: o.Brief() + ", which is not the release's", foreign: true})
 		}
 	}
 	return losses
@@ -63,13 +64,22 @@ func (p *planner) lostData() (losses []loss) {
 	return losses
 }
 
+// outsideEnd is the same in two simulations where something outside the cluster ends alike.
+type outsideEnd struct {
+	holder             *object
+	kind, id, location string
+	fate               report.DataFate
+	holderGone         bool
+}
+
+func (end outcome) endOf(e systems.External) outsideEnd {
+	return outsideEnd{e.Holder, e.Kind, e.ID, e.Location, e.Settled(), end.Fates.Gone(e.Holder)}
+}
+
 func (p *planner) lostOutside() (losses []loss) {
+	anyway := lists.SetOf(lists.Map(p.plain.Effects.External, p.plain.endOf))
 	for _, e := range p.now.Effects.External {
-		destroyedAnyway := slices.ContainsFunc(p.plain.Effects.External, func(other systems.External) bool {
-			return other.Holder == e.Holder && other.Kind == e.Kind && other.ID == e.ID && other.Location == e.Location &&
-				other.Settled() == e.Settled() && (e.Holder == nil || p.plain.Fates.Gone(e.Holder) == p.now.Fates.Gone(e.Holder))
-		})
-		if e.Fate == report.Survives || destroyedAnyway {
+		if e.Fate == report.Survives || anyway.Has(p.now.endOf(e)) {
 			continue
 		}
 		text := e.Kind + " " + e.ID

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -27,13 +27,13 @@ func (p *planner) prepareMove() error {
 			p.want(g.Instances(crd)...)
 		}
 	}
-	p.want(filter(g.OfKind(snapshot.NamespaceKind), p.plain.Fates.Doomed)...)
+	p.want(lists.Filter(g.OfKind(snapshot.NamespaceKind), p.plain.Fates.Doomed)...)
 	return nil
 }
 
 // neededByInstances lists the manifest's objects that survivors cannot run without.
 func (p *planner) neededByInstances() []*object {
-	return filter(p.now.Fates.Touched(), func(o *object) bool {
+	return lists.Filter(p.now.Fates.Touched(), func(o *object) bool {
 		return p.now.Fates.Of(o).Reason == report.ReasonManifest && slices.ContainsFunc(p.now.Graph.Users(o.ID), func(user links.User) bool {
 			return user.Use.As != links.UseAddress && !p.now.Fates.Doomed(user.Object) && (p.wanted[user.Object] || !p.ours(user.Object))
 		})
@@ -51,13 +51,12 @@ func (p *planner) moveRefusals() (refusals []Remark) {
 	if namespace := g.Namespace(to); namespace != nil && namespace.Terminating() {
 		refusals = append(refusals, Remark{Message: "Namespace " + to + " is being deleted.", Remedy: "Wait until it is gone, or choose another."})
 	}
-	taken := filter(g.Contents(to), func(o *object) bool {
+	installed := lists.SetOf(lists.Map(p.release.Manifest, func(d snapshot.Document) snapshot.ID { return g.Locate(d.Object, p.release.InstalledIn) }))
+	taken := lists.Filter(g.Contents(to), func(o *object) bool {
 		if key, isRecord := o.RecordOf(); isRecord {
 			return key.Name == p.release.Name
 		}
-		return !p.belongings().Own[o] && !links.NamespaceFixture(o) && slices.ContainsFunc(p.release.Manifest, func(d snapshot.Document) bool {
-			return g.Locate(d.Object, p.release.InstalledIn) == o.Named(p.release.InstalledIn, o.Name)
-		})
+		return !p.belongings().Own[o] && !links.NamespaceFixture(o) && installed.Has(o.Named(p.release.InstalledIn, o.Name))
 	})
 	if len(taken) > 0 {
 		refusals = append(refusals, Remark{
@@ -106,14 +105,14 @@ func (p *planner) installSteps() []Step {
 		Title: "Point what stayed at the new namespace",
 		Why:   "Helm does that only for what its templates hold.",
 	}
-	for _, c := range p.now.Graph.Callbacks() {
-		if c.From.GroupKind == snapshot.CRDKind && p.now.Fates.Lost(c.Service) && c.Service.Namespace == p.release.InstalledIn {
+	for _, c := range p.now.Fates.LostCallbacks() {
+		if c.From.GroupKind == snapshot.CRDKind && c.Service.Namespace == p.release.InstalledIn {
 			repoint.Commands = append(repoint.Commands, call("repoint", c.From.Name, c.Service.Namespace, to, systems.CAInjection))
 		}
 	}
 	for _, o := range links.SortedKeys(p.wanted) {
-		for _, key := range p.operatorMarks(o) {
-			repoint.Commands = append(repoint.Commands, call(p.plain.Graph.Kubectl("annotate", o, "--overwrite", key+"="+to)...))
+		if o.Annotations[systems.OperatorHome] == p.release.InstalledIn {
+			repoint.Commands = append(repoint.Commands, call(p.plain.Graph.Kubectl("annotate", o, "--overwrite", systems.OperatorHome+"="+to)...))
 		}
 	}
 
@@ -125,17 +124,6 @@ func (p *planner) installSteps() []Step {
 		protect.Commands = []Command{{Run: list([]string{"mark_keep", phrase.Quote(to), "any"}, documentKeys(carried))}}
 	}
 	return []Step{install, repoint, protect}
-}
-
-// operatorMarks lists the annotations by which an operator tells its own objects from another installation's.
-func (p *planner) operatorMarks(o *object) (keys []string) {
-	for key, value := range o.Annotations {
-		if strings.HasSuffix(key, "/operator-namespace") && value == p.release.InstalledIn {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
 }
 
 // carried lists the surviving objects that the new release may adopt.
@@ -152,7 +140,7 @@ func (p *planner) carried() (ids []snapshot.ID) {
 
 // stranded lists what a move keeps in the old namespace, where the new release does not find it.
 func (p *planner) stranded() []*object {
-	return filter(links.SortedKeys(p.wanted), func(o *object) bool {
+	return lists.Filter(links.SortedKeys(p.wanted), func(o *object) bool {
 		return o.Namespace == p.release.InstalledIn && p.ours(o) && (len(o.Owners) == 0 || isStorage(o))
 	})
 }

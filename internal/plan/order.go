@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
@@ -91,10 +92,10 @@ func (p *planner) outrunServers(o *object) (changed bool) {
 }
 
 func (p *planner) clearObstacles() (changed bool) {
-	for _, c := range p.now.Graph.Callbacks() {
+	for _, c := range p.now.Fates.LostCallbacks() {
 		// Helm itself deletes an APIService before any Service.
 		inOrder := c.Webhook == nil && p.now.Fates.Of(c.From).Reason == report.ReasonManifest
-		if c.From.GroupKind != snapshot.CRDKind && !inOrder && p.now.Fates.Lost(c.Service) && p.mayUnhook(c.From) {
+		if c.From.GroupKind != snapshot.CRDKind && !inOrder && p.mayUnhook(c.From) {
 			changed = p.advance(c.From, obstacleLead, "It calls Service "+c.Service.Path()+", which goes.") || changed
 		}
 	}
@@ -126,7 +127,7 @@ func (p *planner) unblock(stall simulate.Stall, lead int) (changed bool) {
 	sooner := max(lead+1, finalizerLead)
 	bypass := func(refuser *object) bool {
 		if refuser.GroupKind != snapshot.CRDKind && p.mayUnhook(refuser) {
-			return p.advance(refuser, lead+1, "It would refuse the deletion of "+name(stall.Object.ID)+".")
+			return p.advance(refuser, lead+1, "It would refuse the deletion of "+stall.Object.Brief()+".")
 		}
 		return p.losesService(refuser) && p.finalizeEarly(stall.Object, sooner)
 	}
@@ -142,7 +143,7 @@ func (p *planner) unblock(stall simulate.Stall, lead int) (changed bool) {
 		case simulate.InUse, simulate.OperatorWaits:
 			for _, o := range hold.Behind {
 				if lead > 0 && p.now.Fates.Doomed(o) {
-					changed = p.advance(p.topOwner(o, nil), lead, name(stall.Object.ID)+" cannot go before it.") || changed
+					changed = p.advance(p.topOwner(o, nil), lead, stall.Object.Brief()+" cannot go before it.") || changed
 				}
 			}
 		}
@@ -151,20 +152,16 @@ func (p *planner) unblock(stall simulate.Stall, lead int) (changed bool) {
 }
 
 func (p *planner) losesService(from *object) bool {
-	return slices.ContainsFunc(p.now.Graph.Callbacks(), func(c links.Callback) bool { return c.From == from && p.now.Fates.Lost(c.Service) })
+	return slices.ContainsFunc(links.CallbacksOf(from), func(c links.Callback) bool { return p.now.Fates.Lost(c.Service) })
 }
 
 // servers lists the workloads that clear an object's finalizers, or erase a volume.
 func (p *planner) servers(o *object) (workloads []*object) {
-	var controllers []links.Controller
 	if o.GroupKind == snapshot.VolumeKind {
-		controllers = slices.Clone(p.now.Graph.ErasersOf(links.Provisioner(o)).Controllers)
+		workloads = append(workloads, p.now.Graph.ErasersOf(links.Provisioner(o)).Workloads()...)
 	}
 	for _, finalizer := range operatorFinalizers(o) {
-		controllers = append(controllers, p.now.Graph.ServersOf(o, finalizer).Controllers...)
-	}
-	for _, c := range controllers {
-		workloads = append(workloads, c.Workload)
+		workloads = append(workloads, p.now.Graph.ServersOf(o, finalizer).Workloads()...)
 	}
 	return workloads
 }
@@ -183,7 +180,7 @@ func (p *planner) reclaimFails(claim *object) bool {
 }
 
 func operatorFinalizers(o *object) []string {
-	return filter(o.Finalizers, func(finalizer string) bool { return !links.ControlPlaneFinalizer(finalizer) })
+	return lists.Filter(o.Finalizers, func(finalizer string) bool { return !links.ControlPlaneFinalizer(finalizer) })
 }
 
 func (p *planner) finalizeEarly(o *object, lead int) bool {
@@ -197,18 +194,15 @@ func (p *planner) finalizeEarly(o *object, lead int) bool {
 // topOwner is the highest owner that goes too, since one that stayed would make the object again. It stops below
 // an owner of the workloads that are still needed.
 func (p *planner) topOwner(o *object, needed []*object) *object {
-	seen := map[*object]bool{o: true}
-	for {
-		i := slices.IndexFunc(o.Owners, func(ref snapshot.Owner) bool {
-			owner := p.now.Graph.ByUID(ref.UID)
-			return owner != nil && !seen[owner] && p.now.Fates.Doomed(owner) &&
-				!slices.ContainsFunc(p.now.Graph.Descendants(owner), func(below *object) bool { return slices.Contains(needed, below) })
-		})
-		// An object with several owners is not collected with one of them.
-		if i < 0 || len(o.Owners) > 1 {
-			return o
+	barred := p.now.Graph.Ancestry(needed...)
+	barred.Add(o)
+	// An object with several owners is not collected with one of them.
+	for len(o.Owners) == 1 {
+		owner := p.now.Graph.ByUID(o.Owners[0].UID)
+		if !p.now.Fates.Doomed(owner) || !barred.Add(owner) {
+			break
 		}
-		o = p.now.Graph.ByUID(o.Owners[i].UID)
-		seen[o] = true
+		o = owner
 	}
+	return o
 }

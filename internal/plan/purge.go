@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -12,7 +13,7 @@ const needsEraseData = " (--erase-data removes it)"
 
 // leftovers lists what the draft leaves on its own account, and the user has not asked to keep.
 func (p *planner) leftovers() []*object {
-	return filter(links.SortedKeys(p.now.Remains.Objects), func(o *object) bool {
+	return lists.Filter(links.SortedKeys(p.now.Remains.Objects), func(o *object) bool {
 		remain := p.now.Remains.Objects[o]
 		_, spared := p.spared[o]
 		if p.wanted[o] || spared || p.withheld[o.ID] || !p.now.Fates.Reached[p.now.Releases[0]] {
@@ -49,7 +50,7 @@ func (p *planner) purge() (changed bool) {
 			// Each instance is named, so that the script can refuse to take one that came after the plan.
 			for _, instance := range p.now.Graph.Instances(o) {
 				if !p.now.Fates.Gone(instance) {
-					put(p.late, instance, lateDeletion{why: "An instance of " + name(o.ID) + ".", purges: o})
+					put(p.late, instance, lateDeletion{why: "An instance of " + o.Brief() + ".", purges: o})
 				}
 			}
 		}
@@ -106,11 +107,12 @@ func (p *planner) withdraw() (changed bool) {
 			leave(root, "it would take "+l.text+needsEraseData)
 		}
 	}
+	keys := p.keysToSurvivors()
 	for _, o := range links.SortedKeys(p.late) {
 		if p.late[o].purges != o {
 			continue
 		}
-		if why := p.neededBy(o); why != "" {
+		if why := cmp.Or(p.neededBy(o), keys[o.ID]); why != "" {
 			leave(o, why)
 		}
 	}
@@ -126,28 +128,36 @@ func (p *planner) neededBy(o *object) string {
 	}
 	for _, user := range g.Users(o.ID) {
 		if survives(user.Object) {
-			return name(user.Object.ID) + " still uses it"
+			return user.Object.Brief() + " still uses it"
 		}
 	}
 	if o.GroupKind == snapshot.VolumeKind {
 		if claim := g.ClaimOf(o); claim != nil && !p.now.Fates.Doomed(claim) {
-			return name(claim.ID) + " is still bound to it"
+			return claim.Brief() + " is still bound to it"
 		}
 	}
 	if o.GroupKind == snapshot.CRDKind {
 		for _, operator := range g.OperatorsOf(o) {
 			if survives(operator.Workload) {
-				return name(operator.Workload.ID) + " still serves it"
+				return operator.Workload.Brief() + " still serves it"
 			}
 		}
 	}
+	return ""
+}
+
+// keysToSurvivors holds the Secrets that the mounters of surviving data use, each with why it is needed.
+func (p *planner) keysToSurvivors() map[snapshot.ID]string {
+	keys, seen := map[snapshot.ID]string{}, lists.Set[*object]{}
 	for _, item := range p.now.Data {
-		if o.GroupKind != snapshot.SecretKind || item.Mounter == nil || item.Settled() != report.Survives || p.erases(item) {
+		if item.Mounter == nil || item.Settled() != report.Survives || p.erases(item) || !seen.Add(item.Mounter) {
 			continue
 		}
-		if slices.ContainsFunc(item.Mounter.Spec().Uses, func(use snapshot.Use) bool { return use.Target == o.ID }) {
-			return "it may open the data in " + place(item) + ", which stays"
+		for _, use := range item.Mounter.Spec().Uses {
+			if use.Target.GroupKind == snapshot.SecretKind {
+				put(keys, use.Target, "it may open the data in "+place(item)+", which stays")
+			}
 		}
 	}
-	return ""
+	return keys
 }

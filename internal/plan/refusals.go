@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -67,12 +68,12 @@ func (p *planner) refuseUnkept() []Remark {
 		root, _ := p.origin(o)
 		switch {
 		case o.Terminating():
-			lines = append(lines, name(o.ID)+": its deletion has begun, and cannot be taken back")
+			lines = append(lines, o.Brief()+": its deletion has begun, and cannot be taken back")
 		case !p.threatened(o):
 		case root == o:
-			lines = append(lines, name(o.ID))
+			lines = append(lines, o.Brief())
 		case !p.wanted[root]:
-			lines = append(lines, name(o.ID)+": it goes with "+name(root.ID))
+			lines = append(lines, o.Brief()+": it goes with "+root.Brief())
 		}
 	}
 	for _, item := range p.now.Data {
@@ -126,10 +127,10 @@ func (p *planner) refuseHangs() []Remark {
 	kinds := map[simulate.HoldKind]bool{}
 	for _, stall := range stalls {
 		if stall.Refusal != nil {
-			lines, kinds[simulate.WebhookRefuses] = append(lines, name(stall.Object.ID)+": "+stall.Refusal.Why), true
+			lines, kinds[simulate.WebhookRefuses] = append(lines, stall.Object.Brief()+": "+stall.Refusal.Why), true
 		}
-		for _, hold := range filter(stall.Holds, func(h simulate.Hold) bool { return h.Kind != simulate.Follows }) {
-			line := fmt.Sprintf("%s, on %s: %s", name(stall.Object.ID), hold.Finalizer, hold.Why)
+		for _, hold := range lists.Filter(stall.Holds, func(h simulate.Hold) bool { return h.Kind != simulate.Follows }) {
+			line := fmt.Sprintf("%s, on %s: %s", stall.Object.Brief(), hold.Finalizer, hold.Why)
 			if len(hold.Behind) > 0 {
 				line += " (" + phrase.List(names(hold.Behind), 2) + ")"
 			}
@@ -154,13 +155,13 @@ func (p *planner) refuseHangs() []Remark {
 // refuseDangling is about the webhooks and APIs that are not the plan's to delete.
 func (p *planner) refuseDangling() []Remark {
 	var lines []string
-	for _, c := range p.now.Graph.Callbacks() {
+	for _, c := range p.now.Fates.LostCallbacks() {
 		harmless := c.From.GroupKind == snapshot.CRDKind || c.Webhook != nil && c.Webhook.FailsOpen
-		if !harmless && p.now.Fates.Lost(c.Service) && !p.now.Fates.Goes(c.From) && !p.wanted[c.From] {
-			lines = append(lines, name(c.From.ID)+" calls Service "+c.Service.Path())
+		if !harmless && !p.now.Fates.Goes(c.From) && !p.wanted[c.From] {
+			lines = append(lines, c.From.Brief()+" calls Service "+c.Service.Path())
 		}
 	}
-	return remarkOn(slices.Compact(lines), "These are not the release's alone, and would make requests fail once its Service is gone:",
+	return remarkOn(lists.Unique(lines), "These are not the release's alone, and would make requests fail once its Service is gone:",
 		"Point them elsewhere or delete them, and plan again.")
 }
 
@@ -169,7 +170,7 @@ func (p *planner) refuseFailures() (refusals []Remark) {
 		const skip = "To uninstall without the delete hooks, add --no-hooks."
 		switch f.Kind {
 		case simulate.HookExists:
-			refusals = append(refusals, Remark{Message: "A delete hook would fail, because " + name(f.Document.Object.ID) + " exists already.", Remedy: skip})
+			refusals = append(refusals, Remark{Message: "A delete hook would fail, because " + f.Document.Object.Brief() + " exists already.", Remedy: skip})
 		case simulate.HookFails:
 			refusals = append(refusals, Remark{Message: fmt.Sprintf("The %s hook %s would fail: %s.", f.Event, f.Document.Object.Name, f.Why), Remedy: skip})
 		case simulate.ManifestUnreadable:
@@ -179,7 +180,7 @@ func (p *planner) refuseFailures() (refusals []Remark) {
 			})
 		case simulate.PurgeFails:
 			refusals = append(refusals, Remark{
-				Message: "Helm would fail, because " + name(p.now.Fates.Root(f.Object).ID) + " takes its records first.",
+				Message: "Helm would fail, because " + p.now.Fates.Root(f.Object).Brief() + " takes its records first.",
 				Remedy:  "Add --keep Namespace/" + p.release.Namespace + ".",
 			})
 		}

@@ -19,7 +19,7 @@ func (p *planner) warnings() []Remark {
 	}
 	var others, erased []string
 	for _, l := range p.lostObjects() {
-		others = append(others, name(l.object.ID))
+		others = append(others, l.object.Brief())
 	}
 	for _, dir := range p.directories() {
 		if dir.never+dir.doubt == "" {
@@ -29,7 +29,7 @@ func (p *planner) warnings() []Remark {
 	var unsure []string
 	for _, o := range p.now.Fates.Touched() {
 		if doubt := p.now.Fates.Of(o).Doubt; doubt != "" && p.now.Fates.Goes(o) && len(operatorFinalizers(o)) > 0 {
-			unsure = append(unsure, name(o.ID)+": "+doubt)
+			unsure = append(unsure, o.Brief()+": "+doubt)
 		}
 	}
 	warnings = slices.Concat(warnings,
@@ -67,7 +67,7 @@ func (p *planner) detailsOf(f report.Finding) []string {
 	}
 	var details []string
 	for _, uid := range f.Objects {
-		details = append(details, name(p.now.Graph.ByUID(uid).ID))
+		details = append(details, p.now.Graph.ByUID(uid).Brief())
 	}
 	return details
 }
@@ -77,17 +77,17 @@ func (p *planner) notes() []Remark {
 	var kept, left, disks []string
 	for _, o := range links.SortedKeys(p.spared) {
 		if why := p.spared[o]; why != "" {
-			kept = append(kept, name(o.ID)+": "+why)
+			kept = append(kept, o.Brief()+": "+why)
 		}
 	}
 	for _, o := range p.leftovers() {
 		if why := p.left[o]; why != "" {
-			left = append(left, name(o.ID)+": "+why)
+			left = append(left, o.Brief()+": "+why)
 		}
 	}
 	for _, c := range p.now.Fates.Created {
 		if why := p.whyCreatedStays(c); why != "" && p.Purge {
-			left = append(left, name(c.Object.ID)+": "+why)
+			left = append(left, c.Object.Brief()+": "+why)
 		}
 	}
 	for _, dir := range p.directories() {
@@ -118,11 +118,11 @@ func (p *planner) notes() []Remark {
 		var behind []string
 		for _, o := range p.leftovers() {
 			if p.left[o] == "" && o.GroupKind != snapshot.VolumeKind {
-				behind = append(behind, name(o.ID))
+				behind = append(behind, o.Brief())
 			}
 		}
 		for _, c := range p.now.Fates.Created {
-			behind = append(behind, name(c.Object.ID))
+			behind = append(behind, c.Object.Brief())
 		}
 		notes = append(notes, remarkOn(behind, "These are left behind (see --purge):", "")...)
 	}

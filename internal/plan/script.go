@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 )
 
@@ -40,10 +41,10 @@ func (p *planner) heading(plan *Plan) []string {
 	lines := append([]string{"#!/usr/bin/env bash"}, prose(text, "# ", "# ")...)
 	for _, warning := range plan.Warnings {
 		warning.Message = "WARNING: " + warning.Message
-		lines = slices.Concat(lines, []string{"#"}, warning.lines("# ", mostDetails))
+		lines = append(append(lines, "#"), warning.lines("# ", mostDetails)...)
 	}
 	for _, note := range plan.Notes {
-		lines = slices.Concat(lines, []string{"#"}, note.lines("# ", mostDetails))
+		lines = append(append(lines, "#"), note.lines("# ", mostDetails)...)
 	}
 	return lines
 }
@@ -165,13 +166,14 @@ var (
 
 // functionsFor picks the functions that the steps call. One calls only those that the library has after it.
 func functionsFor(steps []Step) (functions []string) {
-	code := "check_cluster is_installed step"
+	called := []string{"check_cluster", "is_installed", "step"}
 	for _, step := range steps {
 		for _, command := range step.Commands {
 			first, _, _ := strings.Cut(command.Run, " ")
-			code += " " + first
+			called = append(called, first)
 		}
 	}
+	code := strings.Join(lists.Unique(called), " ")
 	for block := range strings.SplitSeq(strings.TrimSpace(library), "\n\n") {
 		if defined := definition.FindStringSubmatch(block); defined != nil && regexp.MustCompile(`\b`+defined[1]+`\b`).MatchString(code) {
 			functions, code = append(functions, block), code+"\n"+comments.ReplaceAllString(block, "")

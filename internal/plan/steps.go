@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/simulate"
@@ -30,7 +31,7 @@ func (p *planner) steps() []Step {
 	if p.Move != nil {
 		steps = append(steps, p.installSteps()...)
 	}
-	return filter(append(steps, p.checkStep()), func(s Step) bool { return len(s.Commands) > 0 })
+	return lists.Filter(append(steps, p.checkStep()), func(s Step) bool { return len(s.Commands) > 0 })
 }
 
 func (p *planner) markStep() Step {
@@ -154,7 +155,7 @@ func (p *planner) lateStep() Step {
 	}
 	for _, round := range p.lateRounds() {
 		// A volume that follows its claim is awaited with that.
-		round = filter(round, func(o *object) bool { return p.now.Fates.Of(o).Reason != report.ReasonReclaimed })
+		round = lists.Filter(round, func(o *object) bool { return p.now.Fates.Of(o).Reason != report.ReasonReclaimed })
 		if len(round) > 0 {
 			step.Commands = append(step.Commands, p.deleteRound(round, func(o *object) string { return p.late[o].why })...)
 		}
@@ -181,7 +182,7 @@ func (p *planner) directoryStep() Step {
 		Why:   "These are the nodes that hold the data now. Others may hold older copies.",
 	}
 	seen := map[string]bool{}
-	for _, dir := range filter(p.directories(), func(dir directory) bool { return dir.never == "" }) {
+	for _, dir := range lists.Filter(p.directories(), func(dir directory) bool { return dir.never == "" }) {
 		comment := "From " + place(dir.Item) + "."
 		if dir.Type == report.HostPath {
 			comment = "Written by " + dir.Workload + "."
@@ -224,7 +225,7 @@ func (p *planner) likelyStep() Step {
 func (p *planner) checkStep() Step {
 	step := Step{Title: "Check that what was to stay is untouched"}
 	// What nothing owns speaks for its dependents, and a claim for its volume.
-	tops := filter(links.SortedKeys(p.wanted), func(o *object) bool {
+	tops := lists.Filter(links.SortedKeys(p.wanted), func(o *object) bool {
 		return !slices.ContainsFunc(o.Owners, func(ref snapshot.Owner) bool { return p.wanted[p.now.Graph.ByUID(ref.UID)] }) &&
 			(o.GroupKind != snapshot.VolumeKind || p.now.Graph.ClaimOf(o) == nil)
 	})

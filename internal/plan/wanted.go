@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/audit/audit/internal/links"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/objectname"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
@@ -77,7 +78,7 @@ func (end outcome) concerns(o *object) bool {
 
 // named finds what a pattern means. Among namesakes, those that the uninstall concerns come first.
 func (p *planner) named(pattern objectname.Pattern) ([]*object, error) {
-	all := filter(p.plain.Graph.Objects(), func(o *object) bool {
+	all := lists.Filter(p.plain.Graph.Objects(), func(o *object) bool {
 		// Each object's own type decides, since two groups may have a kind of this name.
 		t, served := p.plain.Graph.Type(o.GroupKind)
 		if !served || !objectname.Glob(pattern.Name, o.Name) {
@@ -85,11 +86,11 @@ func (p *planner) named(pattern objectname.Pattern) ([]*object, error) {
 		}
 		return pattern.In([]snapshot.Type{t}, o.Namespace).Matches(o.ID)
 	})
-	found := filter(all, func(o *object) bool { _, isRecord := o.RecordOf(); return !isRecord || !p.belongings().Own[o] })
+	found := lists.Filter(all, func(o *object) bool { _, isRecord := o.RecordOf(); return !isRecord || !p.belongings().Own[o] })
 	if len(found) == 0 && len(all) > 0 {
 		return nil, fmt.Errorf("%s is the release's record, which only helm uninstall --keep-history keeps", all[0])
 	}
-	if concerned := filter(found, p.plain.concerns); len(concerned) > 0 {
+	if concerned := lists.Filter(found, p.plain.concerns); len(concerned) > 0 {
 		found = concerned
 	}
 	switch {
@@ -123,7 +124,7 @@ func (p *planner) want(objects ...*object) (added bool) {
 		case snapshot.VolumeKind:
 			p.want(g.ClaimOf(o), g.StoreOf(o))
 		}
-		p.want(filter(more, func(o *object) bool { return !o.Terminating() })...)
+		p.want(lists.Filter(more, func(o *object) bool { return !o.Terminating() })...)
 	}
 	return added
 }
@@ -131,7 +132,7 @@ func (p *planner) want(objects ...*object) (added bool) {
 // wantClasses is asked of every draft, because one that mends a failure reaches more than the plain uninstall does.
 func (p *planner) wantClasses() (added bool) {
 	if p.keeps(crdClass) || p.Move != nil {
-		added = p.want(filter(p.now.Graph.OfKind(snapshot.CRDKind), p.now.concerns)...)
+		added = p.want(lists.Filter(p.now.Graph.OfKind(snapshot.CRDKind), p.now.concerns)...)
 	}
 	for _, item := range p.now.Data {
 		// An emptyDir lives as long as its Pod, and the release's own Pods are what the user means to remove.

@@ -1,13 +1,14 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
 	"github.com/audit/audit/internal/storage"
 )
@@ -15,20 +16,7 @@ import (
 // width leaves room for a line's indentation and its closing backslash within 80 columns.
 const width = 76
 
-func name(id snapshot.ID) string {
-	if id.GroupKind == snapshot.CRDKind {
-		return "CRD " + id.Name
-	}
-	return id.String()
-}
-
-func names(objects []*object) []string {
-	texts := make([]string, len(objects))
-	for i, o := range objects {
-		texts[i] = name(o.ID)
-	}
-	return texts
-}
+func names(objects []*object) []string { return lists.Map(objects, (*object).Brief) }
 
 // place says where data is, and so tells one item from another.
 func place(item storage.Item) string {
@@ -59,11 +47,7 @@ func qualifiedKind(gk snapshot.GroupKind) string {
 
 // documentKeys spells documents as the function mark_keep takes them.
 func documentKeys(ids []snapshot.ID) []string {
-	keys := make([]string, len(ids))
-	for i, id := range ids {
-		keys[i] = qualifiedKind(id.GroupKind) + "/" + id.Path()
-	}
-	return keys
+	return lists.Map(ids, func(id snapshot.ID) string { return qualifiedKind(id.GroupKind) + "/" + id.Path() })
 }
 
 // reference is TYPE/NAME. No name can pass for a flag in this form.
@@ -78,13 +62,7 @@ func (p *planner) on(function string, o *object) Command {
 
 func call(words ...string) Command { return Command{Run: fold(quoted(words))} }
 
-func quoted(words []string) []string {
-	all := make([]string, len(words))
-	for i, word := range words {
-		all[i] = phrase.Quote(word)
-	}
-	return all
-}
+func quoted(words []string) []string { return lists.Map(words, phrase.Quote) }
 
 // fold joins quoted words into a command, on as many lines as it needs. A flag stays with the word after it.
 func fold(words []string) string {
@@ -136,6 +114,5 @@ func printable(text string) string {
 
 // helm is the version for which the plan is made. A missing minor version is 0.
 func (p *planner) helm() (major, minor int) {
-	_, _ = fmt.Sscanf(p.plain.Options.HelmVersion, "%d.%d", &major, &minor)
-	return major, minor
+	return simulate.ParseVersion(p.plain.Options.HelmVersion)
 }

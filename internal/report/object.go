@@ -146,3 +146,11 @@ const (
 func (g Grade) By(format string, args ...any) Evidence {
 	return Evidence{Grade: g, Text: fmt.Sprintf(format, args...)}
 }
+
+// String is the text, marked if it is no proof.
+func (e Evidence) String() string {
+	if e.Grade == Likely {
+		return e.Text + " (likely)"
+	}
+	return e.Text
+}

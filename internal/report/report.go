@@ -133,3 +133,8 @@ type Overview struct {
 	Cluster       Cluster   `json:"cluster"`
 	Reports       []*Report `json:"reports"`
 }
+
+// AddGap lists a gap, which makes the report incomplete if it could hide a critical finding.
+func (r *Report) AddGap(gap Gap) {
+	r.Gaps, r.Complete = append(r.Gaps, gap), r.Complete && gap.CouldHide != Critical
+}

@@ -74,7 +74,7 @@ func (p *Pass) breakageFinding(breakages []breakage) Finding {
 		f.Objects = append(f.Objects, survivor)
 		for effect, same := range lists.GroupBy(losses, func(b breakage) string { return b.effect }).All {
 			needs := lists.Map(same, func(b breakage) string { return b.needed.Kind + " " + b.needed.Name })
-			f.Details = append(f.Details, fmt.Sprintf("%s needs %s: %s", name(survivor), phrase.List(needs, 4), effect))
+			f.Details = append(f.Details, fmt.Sprintf("%s needs %s: %s", survivor.Brief(), phrase.List(needs, 4), effect))
 		}
 		for _, b := range losses {
 			roots[p.Fates.Root(b.needed)] = true

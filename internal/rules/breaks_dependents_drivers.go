@@ -29,7 +29,7 @@ func checkStorageDrivers(p *Pass) []Finding {
 		findings = append(findings, Finding{
 			Severity: report.Critical, Subject: part, Objects: claims,
 			Message: fmt.Sprintf("The storage driver %s goes (%s) while %s still %s it. Their Pods break at their next restart: "+
-				"no volume can be mounted, unmounted or erased.", driver, name(part), phrase.Count(len(claims), "claim"), phrase.Pick(len(claims), "uses", "use")),
+				"no volume can be mounted, unmounted or erased.", driver, part.Brief(), phrase.Count(len(claims), "claim"), phrase.Pick(len(claims), "uses", "use")),
 			Remedy: phrase.Advice{}.Say("Move that data to another storage class, and delete the claims while the driver still runs."),
 		})
 	}
@@ -64,7 +64,7 @@ func checkNetworkDrivers(p *Pass) []Finding {
 		findings = append(findings, Finding{
 			Severity: report.Critical, Subject: o, Objects: []*Object{o},
 			Message: fmt.Sprintf("%s is a network plugin, and its configuration stays on the nodes. New Pods that use it get no network, "+
-				"and running ones may lose theirs.", name(o)),
+				"and running ones may lose theirs.", o.Brief()),
 			Remedy: phrase.Advice{}.Say("Move the nodes to another network plugin first, by that plugin's own migration guide."),
 		})
 	}

@@ -31,11 +31,11 @@ func checkCleanups(p *Pass) []Finding {
 	for trigger, objects := range lists.GroupBy(cleaned, func(o *Object) *Object { return p.Fates.Of(o).By }).All {
 		f := Finding{
 			Subject: trigger, Objects: objects, Details: p.cleanupSteps(trigger),
-			Message: fmt.Sprintf("The operator of %s answers its deletion by deleting %s.%s", name(trigger), kinds(objects)+p.laterSteps(trigger), p.otherReleases(objects)),
+			Message: fmt.Sprintf("The operator of %s answers its deletion by deleting %s.%s", trigger.Brief(), kinds(objects)+p.laterSteps(trigger), p.otherReleases(objects)),
 			Remedy:  p.plan(nil, p.Fates.Root(trigger), "To keep it, and them:", keepFlags(p.Fates.Root(trigger))...),
 		}
 		if f.Remedy == nil {
-			f.Remedy = phrase.Advice{}.Say("Back up what you still need, or have the operator orphan it, before you delete %s.", name(trigger))
+			f.Remedy = phrase.Advice{}.Say("Back up what you still need, or have the operator orphan it, before you delete %s.", trigger.Brief())
 		}
 		findings = append(findings, f)
 	}
@@ -47,7 +47,7 @@ func (p *Pass) cleanupSteps(trigger *Object) []string {
 	for _, finalizer := range trigger.Finalizers {
 		for _, stage := range p.Graph.Duty(trigger, finalizer).Stages {
 			if len(stage.Objects) > 0 {
-				names := lists.Map(stage.Objects, name)
+				names := lists.Map(stage.Objects, (*Object).Brief)
 				// A title that tells the kind needs no more than names.
 				if strings.Contains(stage.Title, stage.Objects[0].Kind) {
 					names = lists.Map(stage.Objects, func(o *Object) string { return o.Name })

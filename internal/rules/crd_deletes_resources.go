@@ -48,7 +48,7 @@ func checkCRDs(p *Pass) []Finding {
 		}
 		findings = append(findings, Finding{
 			Subject: crd, Objects: foreign, Remedy: remedy,
-			Message: fmt.Sprintf("%s %stakes %s%s.%s%s", name(crd), p.hedge(foreign...), kinds(foreign), whose, p.how(crd), p.otherReleases(foreign)),
+			Message: fmt.Sprintf("%s %stakes %s%s.%s%s", crd.Brief(), p.hedge(foreign...), kinds(foreign), whose, p.how(crd), p.otherReleases(foreign)),
 		})
 	}
 	return findings

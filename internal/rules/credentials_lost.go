@@ -51,7 +51,7 @@ func checkCredentials(p *Pass) []Finding {
 		remedy := phrase.Advice{}.Say("Save it first, and give its values to the next install:").Run(p.Graph.Kubectl("get", secret, "-o", "yaml")...)
 		findings = append(findings, Finding{
 			Subject: secret, Objects: []*Object{secret}, Details: lists.Map(opens[secret], describe),
-			Message: fmt.Sprintf("%s holds generated credentials and is deleted, while the data that they open stays:", name(secret)),
+			Message: fmt.Sprintf("%s holds generated credentials and is deleted, while the data that they open stays:", secret.Brief()),
 			Remedy:  p.plan(remedy, secret, "Or keep it with the data:", "--keep", "data"),
 		})
 	}

@@ -43,7 +43,7 @@ func checkHooks(p *Pass) []Finding {
 		if len(programs) == 0 {
 			findings = append(findings, Finding{
 				Message: "Delete hooks create objects, but run no program themselves.", Source: runs[0].Hook.Source, Remedy: remedy,
-				Details: lists.Map(runs, func(run simulate.HookRun) string { return run.Event + ": " + name(run.Object) }),
+				Details: lists.Map(runs, func(run simulate.HookRun) string { return run.Event + ": " + run.Object.Brief() }),
 			})
 		}
 	}

@@ -90,10 +90,10 @@ func (p *Pass) stuckFinding(hangs []hang, followers map[*Object][]*Object, waite
 	seen := map[*Object]bool{}
 	for _, h := range hangs {
 		roots, seen[h.object] = append(roots, h.object), true
-		line := name(h.object)
+		line := h.object.Brief()
 		if own := p.blockers(h.hold); len(own) > 0 {
 			blockers = append(blockers, own...)
-			line += ", held by " + phrase.List(lists.Map(own, name), 2)
+			line += ", held by " + phrase.List(lists.Map(own, (*Object).Brief), 2)
 			if refusal := p.Fates.Of(own[0]).Refusal; refusal != nil {
 				line += ": " + refusal.Why
 			}

@@ -58,7 +58,7 @@ func (p *Pass) meantToStay(o *Object) bool {
 func (p *Pass) whyKeepFails(o *Object) string {
 	switch v := p.Fates.Of(o); {
 	case v.By != nil:
-		return "it does not outlast " + name(v.By)
+		return "it does not outlast " + v.By.Brief()
 	case v.Reason == report.ReasonHookPolicy:
 		return "the annotation means nothing on a hook"
 	case v.Reason == report.ReasonHookCommand:

@@ -35,14 +35,14 @@ func checkNamespaces(p *Pass) []Finding {
 		switch {
 		case p.rendered():
 			f.Objects = append([]*Object{namespace}, foreign...)
-			f.Message = fmt.Sprintf("An uninstall deletes %s, and so all that anyone has put into it.%s", name(namespace), p.how(namespace))
+			f.Message = fmt.Sprintf("An uninstall deletes %s, and so all that anyone has put into it.%s", namespace.Brief(), p.how(namespace))
 		case len(foreign) == 0:
 			continue
 		case p.releaseBehind(namespace) == nil:
-			f.Message = fmt.Sprintf("%s takes %s with it.%s", name(namespace), kinds(foreign), p.otherReleases(foreign))
+			f.Message = fmt.Sprintf("%s takes %s with it.%s", namespace.Brief(), kinds(foreign), p.otherReleases(foreign))
 			f.Remedy = phrase.Advice{}.Say("Move or back up what you still need, and uninstall its Helm releases first.")
 		default:
-			f.Message = fmt.Sprintf("%s %stakes %s that %s not this release's.%s%s", name(namespace), p.hedge(foreign...), kinds(foreign),
+			f.Message = fmt.Sprintf("%s %stakes %s that %s not this release's.%s%s", namespace.Brief(), p.hedge(foreign...), kinds(foreign),
 				phrase.Pick(len(foreign), "is", "are"), p.how(namespace), p.otherReleases(foreign))
 			f.Remedy = p.plan(nil, namespace, "To keep the namespace:", keepFlags(namespace)...)
 		}

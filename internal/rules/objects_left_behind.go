@@ -56,11 +56,11 @@ func checkObjectsLeft(p *Pass) []Finding {
 		}
 	}
 	for evidence, objects := range lists.GroupBy(left, func(o *Object) report.Evidence { return p.Remains.Objects[o].Evidence }).All {
-		f.Details = append(f.Details, fmt.Sprintf("%s: %s", phrase.List(lists.Map(objects, name), 3), graded(evidence)))
+		f.Details = append(f.Details, fmt.Sprintf("%s: %s", phrase.List(lists.Map(objects, (*Object).Brief), 3), evidence))
 	}
 	if len(created) > 0 {
 		f.Severity, f.Source = report.Warning, created[0].Hook.Source
-		names := lists.Map(created, func(c simulate.Created) string { return name(c.Object) })
+		names := lists.Map(created, func(c simulate.Created) string { return c.Object.Brief() })
 		f.Details = append(f.Details, phrase.List(names, 3)+": made by a delete hook")
 	}
 	f.Message = fmt.Sprintf("%s behind.", phrase.Count(n, "object")+phrase.Pick(n, " stays", " stay"))
@@ -74,11 +74,4 @@ func checkObjectsLeft(p *Pass) []Finding {
 		f.Subject, f.Remedy = left[0], p.planOr(left, intro, "--purge")
 	}
 	return []Finding{f}
-}
-
-func graded(evidence report.Evidence) string {
-	if evidence.Grade == report.Likely {
-		return evidence.Text + " (likely)"
-	}
-	return evidence.Text
 }

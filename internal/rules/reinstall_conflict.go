@@ -64,7 +64,7 @@ func checkOldData(p *Pass) []Finding {
 func checkRefusedInstall(p *Pass) []Finding {
 	f := Finding{}
 	add := func(o *Object, why string) {
-		f.Objects, f.Details = append(f.Objects, o), append(f.Details, name(o)+": "+why)
+		f.Objects, f.Details = append(f.Objects, o), append(f.Details, o.Brief()+": "+why)
 	}
 	for _, o := range p.leftovers(func(*Object, remains.Remain) bool { return true }) {
 		remain := p.Remains.Objects[o]
@@ -127,7 +127,7 @@ func checkPendingDeletions(p *Pass) []Finding {
 	}
 	n := len(objects)
 	return []Finding{{
-		Subject: objects[0], Objects: objects, Details: lists.Map(objects, name),
+		Subject: objects[0], Objects: objects, Details: lists.Map(objects, (*Object).Brief),
 		Message: fmt.Sprintf("A reinstall does not undo a pending deletion. It may finish %s, and the new release then lacks %s:",
 			phrase.Pick(n, "this one", "these"), phrase.Pick(n, "it", "them")),
 		Remedy: phrase.Advice{}.Say("Let the deletions finish before you reinstall, and back up what you need before you uninstall."),

@@ -28,7 +28,7 @@ func checkUnmanaged(p *Pass) []Finding {
 		n := len(u.Objects)
 		f := Finding{
 			Subject: u.Controller, Objects: u.Objects,
-			Message: fmt.Sprintf("%s %s while %s controller, %s, goes.", kinds(u.Objects), phrase.Pick(n, "stays", "stay"), phrase.Pick(n, "its", "their"), name(u.Controller)),
+			Message: fmt.Sprintf("%s %s while %s controller, %s, goes.", kinds(u.Objects), phrase.Pick(n, "stays", "stay"), phrase.Pick(n, "its", "their"), u.Controller.Brief()),
 			Remedy:  phrase.Advice{}.Say("Install a replacement for the operator, or delete what is not needed while it still runs."),
 		}
 		if held := len(u.Finalized); held > 0 {

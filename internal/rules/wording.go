@@ -12,18 +12,10 @@ import (
 	"github.com/audit/audit/internal/storage"
 )
 
-// name is an object's name in a sentence.
-func name(o *Object) string {
-	if o.GroupKind == snapshot.CRDKind {
-		return "CRD " + o.Name
-	}
-	return o.String()
-}
-
 // census is "2 Brokers and 1 Secret", or the name of a single object.
 func census(objects []*Object) string {
 	if len(objects) == 1 {
-		return name(objects[0])
+		return objects[0].Brief()
 	}
 	return kinds(objects)
 }
@@ -54,7 +46,7 @@ func (p *Pass) how(o *Object) string {
 	v := p.Fates.Of(o)
 	switch root := p.Fates.Of(p.Fates.Root(o)); {
 	case v.WaitsOn != nil:
-		return fmt.Sprintf(" That happens once %s is freed.", name(v.WaitsOn))
+		return fmt.Sprintf(" That happens once %s is freed.", v.WaitsOn.Brief())
 	case root.Reason == report.ReasonHookCommand:
 		return fmt.Sprintf(" The hook %s deletes it.", root.Document.Object.Name)
 	case root.Reason == report.ReasonUpgrade:
@@ -97,7 +89,7 @@ func (p *Pass) plan(advice phrase.Advice, o *Object, intro string, flags ...stri
 		return advice
 	}
 	if root := p.Fates.Root(o); p.Fates.Of(root).Reason == report.ReasonUpgrade {
-		return advice.Say("The upgrade itself deletes %s, unless you do this first:", name(root)).
+		return advice.Say("The upgrade itself deletes %s, unless you do this first:", root.Brief()).
 			Run(p.Graph.Kubectl("annotate", root, snapshot.ResourcePolicyAnnotation+"=keep")...)
 	}
 	if r.Upgrade != nil {

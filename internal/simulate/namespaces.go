@@ -15,7 +15,7 @@ func (w *world) emptyNamespace(namespace *Object) {
 	})
 	var pods []*Object
 	// OrderedNamespaceDeletion is on by default from 1.33.
-	if major, minor := parseVersion(w.g.Snapshot.Cluster.Version); major != 1 || minor >= 33 {
+	if major, minor := ParseVersion(w.g.Snapshot.Cluster.Version); major != 1 || minor >= 33 {
 		pods = w.g.OfKindIn(snapshot.PodKind, namespace.Name)
 	}
 	w.deleteContents(namespace, pods, "its Pods must go before anything else in it is touched", func() {

@@ -23,7 +23,7 @@ type helmRules struct {
 
 // rulesOf takes "3", "3.19" or "4.3". A bare "4" is 4.0, which deletes more than 4.3.
 func rulesOf(version string) helmRules {
-	major, minor := parseVersion(version)
+	major, minor := ParseVersion(version)
 	rules := helmRules{order: releaseutil.UninstallOrder}
 	if major >= 4 {
 		rules.order = slices.Concat([]string{snapshot.ValidatingWebhookKind.Kind, snapshot.MutatingWebhookKind.Kind}, rules.order)
@@ -36,7 +36,8 @@ func rulesOf(version string) helmRules {
 // AppliesHooks reports whether that Helm takes over a hook's object that exists already.
 func AppliesHooks(version string) bool { return rulesOf(version).appliesHooks }
 
-func parseVersion(version string) (major, minor int) {
+// ParseVersion reads the start of a version of Helm or Kubernetes.
+func ParseVersion(version string) (major, minor int) {
 	_, _ = fmt.Sscanf(strings.TrimPrefix(version, "v"), "%d.%d", &major, &minor) // What is missing stays 0.
 	return major, minor
 }

@@ -70,3 +70,11 @@ func JoinAPIVersion(group, version string) string {
 	}
 	return group + "/" + version
 }
+
+// Brief is the name in a sentence, where people say "CRD".
+func (id ID) Brief() string {
+	if id.GroupKind == CRDKind {
+		return "CRD " + id.Name
+	}
+	return id.String()
+}

@@ -91,8 +91,8 @@ func holdsData(volume snapshot.PodVolume) bool {
 		!slices.Contains([]string{".sock", ".socket", ".lock"}, path.Ext(volume.HostPath))
 }
 
-// within reports whether a clean path is the directory or lies below it.
-func within(name, directory string) bool {
+// Within reports whether a clean path is the directory or lies below it.
+func Within(name, directory string) bool {
 	return name == directory || strings.HasPrefix(name, strings.TrimSuffix(directory, "/")+"/")
 }
 
@@ -107,5 +107,5 @@ func SystemPath(name string) bool {
 		"/var/lib/k0s", "/var/lib/rancher", "/var/snap/microk8s",
 		"/var/log/audit", "/var/log/containers", "/var/log/journal", "/var/log/pods",
 	}
-	return slices.Contains(whole, name) || slices.ContainsFunc(trees, func(tree string) bool { return within(name, tree) })
+	return slices.Contains(whole, name) || slices.ContainsFunc(trees, func(tree string) bool { return Within(name, tree) })
 }

@@ -90,7 +90,9 @@ func count(s *report.VerificationSummary, check report.Check) {
 
 type comparison struct {
 	live map[snapshot.ID]*snapshot.Object
-	gaps *snapshot.GapIndex
+	// generated holds hooks' objects by the prefixes of their names, which is all that a report has of them.
+	generated map[snapshot.ID]*snapshot.Object
+	gaps      *snapshot.GapIndex
 	// hiding holds the indexes of the gaps that hid an object.
 	hiding map[int]bool
 	byUID  map[string]*report.Object
@@ -100,11 +102,12 @@ type comparison struct {
 
 func newComparison(r *report.Report, now *snapshot.Snapshot) *comparison {
 	c := &comparison{
-		live: map[snapshot.ID]*snapshot.Object{}, gaps: snapshot.IndexGaps(now.Gaps), hiding: map[int]bool{},
+		live: map[snapshot.ID]*snapshot.Object{}, generated: map[snapshot.ID]*snapshot.Object{}, gaps: snapshot.IndexGaps(now.Gaps), hiding: map[int]bool{},
 		byUID: map[string]*report.Object{}, remade: map[snapshot.ID]bool{},
 	}
 	for _, o := range now.Objects {
 		c.live[o.ID] = o
+		c.noteGenerated(o)
 	}
 	for i := range r.Objects {
 		o := &r.Objects[i]
@@ -126,7 +129,7 @@ func (c *comparison) check(o *report.Object) report.Check {
 	id := identity(o)
 	live := c.live[id]
 	if live == nil && o.UID == "" {
-		live = c.generated(id)
+		live = c.generated[id]
 	}
 	switch gap := c.gaps.First(id, nil); {
 	case live == nil && gap >= 0:
@@ -145,19 +148,17 @@ func (c *comparison) check(o *report.Object) report.Check {
 	return check
 }
 
-// generated finds the object of a hook whose name the server completes. Such a name is stored as its prefix.
-func (c *comparison) generated(prefix snapshot.ID) *snapshot.Object {
+// noteGenerated keeps the newest hook's object under the prefix from which the server may have completed its name.
+func (c *comparison) noteGenerated(o *snapshot.Object) {
 	// As in SimpleNameGenerator (Kubernetes 1.34), which leaves out vowels so that no suffix is a word.
 	const suffixLength, alphabet = 5, "bcdfghjklmnpqrstvwxz2456789"
-	var found *snapshot.Object
-	for id, o := range c.live {
-		suffix, begins := strings.CutPrefix(id.Name, prefix.Name)
-		if begins && id.Named(id.Namespace, prefix.Name) == prefix && len(suffix) == suffixLength && strings.Trim(suffix, alphabet) == "" &&
-			o.Annotations[snapshot.HookAnnotation] != "" && (found == nil || o.Created.After(found.Created)) {
-			found = o
-		}
+	cut := len(o.Name) - suffixLength
+	if cut < 0 || o.Annotations[snapshot.HookAnnotation] == "" || strings.Trim(o.Name[cut:], alphabet) != "" {
+		return
 	}
-	return found
+	if prefix := o.Named(o.Namespace, o.Name[:cut]); c.generated[prefix] == nil || o.Created.After(c.generated[prefix].Created) {
+		c.generated[prefix] = o
+	}
 }
 
 // ours reports whether an object was to go, or came with the release. Others' objects are no leftovers.
