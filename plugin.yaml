@@ -11,7 +11,7 @@ platformCommand:
 platformHooks:
   install:
     - command: go
-      args: [build, -C, "${HELM_PLUGIN_DIR}", -o, bin/, .]
+      args: [build, -C, "${HELM_PLUGIN_DIR}", -tags, kustomize_disable_go_plugin_support, -o, bin/, .]
   update:
     - command: go
-      args: [build, -C, "${HELM_PLUGIN_DIR}", -o, bin/, .]
+      args: [build, -C, "${HELM_PLUGIN_DIR}", -tags, kustomize_disable_go_plugin_support, -o, bin/, .]

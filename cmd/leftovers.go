@@ -27,7 +27,7 @@ with its evidence. Nothing is changed.
 
 Without -n it looks at the releases of all namespaces.`,
 		Example: `  # What did this uninstall leave?
-  audit leftovers karmada -n karmada-system
+  audit leftovers broker-operator -n operators
 
   # What have all past uninstalls left?
   audit leftovers`,

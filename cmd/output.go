@@ -14,6 +14,7 @@ import (
 	"github.com/audit/audit/internal/audit"
 	"github.com/audit/audit/internal/config"
 	"github.com/audit/audit/internal/gate"
+	"github.com/audit/audit/internal/objectname"
 	"github.com/audit/audit/internal/render"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/rules"
@@ -74,7 +75,7 @@ func (r *reporter) prepare(command *cobra.Command, files ...string) error {
 		return err
 	}
 	for _, query := range r.why {
-		if err := render.CheckQuery(query); err != nil {
+		if _, err := objectname.Parse(query); err != nil {
 			return usagef("--why: %w", err)
 		}
 	}

@@ -64,7 +64,7 @@ none: the command says why and what to do first, and exits 2.`,
 		flags.StringVar(&p.move.Chart, "chart", "", "the `CHART` for --move-to, as helm install takes it")
 		flags.StringVar(&p.move.Version, "version", "", "that chart's `VERSION` (default: the installed one)")
 		flags.BoolVar(&p.request.AllowIncomplete, "allow-incomplete", false, "plan although something that matters could not be read")
-		flags.BoolVar(&p.request.AllowGitOps, "allow-gitops", false, "plan although Flux or Argo CD would undo it")
+		flags.BoolVar(&p.request.AllowGitOps, "allow-gitops", false, "plan although a GitOps controller would undo it")
 		flags.VarP(&choice[string]{target: &p.format, word: p.format, parse: func(word string) (string, error) {
 			return suggest.OneOf("format", word, formats)
 		}}, "output", "o", "the `FORMAT`: "+suggest.List(formats))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
+	"github.com/audit/audit/internal/objectname"
 	"github.com/audit/audit/internal/render"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
@@ -15,7 +17,11 @@ import (
 // explainObjects answers --why. It spells each kind out, because only the snapshot knows a cluster's short names.
 func explainObjects(w io.Writer, queries []string, r *report.Report, types []snapshot.Type, options render.Options) error {
 	for i, query := range queries {
-		kind, path, _ := strings.Cut(strings.TrimSpace(query), "/")
+		name, err := objectname.Parse(query)
+		if err != nil {
+			return fmt.Errorf("--why: %w", err)
+		}
+		kind := name.Type
 		found, err := findType(types, kind)
 		reported := slices.ContainsFunc(r.Objects, func(o report.Object) bool { return strings.EqualFold(o.Kind, kind) })
 		switch {
@@ -30,7 +36,7 @@ func explainObjects(w io.Writer, queries []string, r *report.Report, types []sna
 				return err
 			}
 		}
-		if err := render.Why(w, r, kind+"/"+path, options); err != nil {
+		if err := render.Why(w, r, kind, name.ID().Path(), options); err != nil {
 			return err
 		}
 	}
@@ -42,9 +48,6 @@ func findType(types []snapshot.Type, name string) (snapshot.Type, error) {
 	if found, served := snapshot.FindType(types, name); served {
 		return found, nil
 	}
-	var kinds []string
-	for _, t := range types {
-		kinds = append(kinds, t.Kind)
-	}
+	kinds := lists.Map(types, func(t snapshot.Type) string { return t.Kind })
 	return snapshot.Type{}, suggest.Unknown("kind", name, kinds)
 }

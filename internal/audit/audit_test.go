@@ -116,3 +116,26 @@ func TestAnAuditorForgetsEarlierQuestions(t *testing.T) {
 		}
 	})
 }
+
+func TestListsThatManyEntriesRepeatAreBounded(t *testing.T) {
+	const many = report.MostNamed + 7
+	c := testsnapshot.Build(brokerOperator)
+	c.Chart("Deployment apps/ours").MountHost("/data/shared/ours").Running()
+	broker(c, "shop", 0)
+	for i := range many {
+		c.Operator(nth("apps/copy", i), "web").Runs("manager")
+		c.Add(nth("Deployment shop/theirs", i)).MountHost("/data/shared").Running()
+	}
+	c.Add("Deployment shop/beside").MountHost("/data/shared-not").Running()
+	r := run(t, c, uninstall("web"))
+	if d := r.Data[0]; len(d.SharedWith) != report.MostNamed || d.Sharers() != many {
+		t.Errorf("the directory names %d of %d sharers", len(d.SharedWith), d.Sharers())
+	}
+	if !slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return strings.HasSuffix(strings.Join(f.Details, ""), "and 55 more") }) {
+		t.Errorf("no finding counts all sharers: %+v", r.Findings)
+	}
+	stuck := r.Objects[slices.IndexFunc(r.Objects, func(o report.Object) bool { return o.Name == "broker-0" && o.Kind == "Broker" })]
+	if named := len(stuck.HeldBy[0].Controllers); named != report.MostNamed {
+		t.Errorf("the hold names %d controllers", named)
+	}
+}

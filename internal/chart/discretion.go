@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
+
+	"github.com/audit/audit/internal/yamldoc"
 )
 
 // hidden stands in an error for what may be a value.
@@ -39,7 +41,7 @@ func (r *rendering) discreet(err error) error {
 	m := mask{public: map[string]bool{}}
 	m.allow(errorWords)
 	m.allowChart(r.chart)
-	m.addValues(r.Values)
+	yamldoc.Scalars(r.Values, m.addValue)
 	slices.SortFunc(m.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 
 	message := tplText.ReplaceAllString(err.Error(), "$1 "+hidden)
@@ -81,23 +83,12 @@ func (m *mask) allowChart(c *helmchart.Chart) {
 	}
 }
 
-func (m *mask) addValues(value any) {
+func (m *mask) addValue(value any) {
 	// Anything shorter is found all over any message.
 	const shortest = 4
-	switch v := value.(type) {
-	case map[string]any:
-		for _, inner := range v {
-			m.addValues(inner)
-		}
-	case []any:
-		for _, inner := range v {
-			m.addValues(inner)
-		}
-	case nil, bool:
-	default:
-		if text := fmt.Sprint(v); len(text) >= shortest {
-			m.values = append(m.values, text)
-		}
+	_, isBool := value.(bool)
+	if text := fmt.Sprint(value); value != nil && !isBool && len(text) >= shortest {
+		m.values = append(m.values, text)
 	}
 }
 

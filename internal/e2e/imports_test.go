@@ -4,8 +4,10 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,19 +77,26 @@ func forbidden(from, imported string) string {
 	return ""
 }
 
-func TestImportsPointOneWay(t *testing.T) {
-	checked := 0
+// eachSource visits the Go files that are no tests, by their paths in the repository.
+func eachSource(t *testing.T, visit func(name string)) {
+	t.Helper()
 	must(t, filepath.WalkDir(repository, func(file string, entry fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(filepath.ToSlash(file), repository+"/")
 		switch {
 		case err != nil || file == repository:
 			return err
 		case entry.IsDir() && (entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".")):
 			return fs.SkipDir
-		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
-			return nil
+		case strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go"):
+			visit(strings.TrimPrefix(filepath.ToSlash(file), repository+"/"))
 		}
-		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)
+		return nil
+	}))
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	checked := 0
+	eachSource(t, func(name string) {
+		parsed, err := parser.ParseFile(token.NewFileSet(), filepath.Join(repository, name), nil, parser.ImportsOnly)
 		must(t, err)
 		for _, spec := range parsed.Imports {
 			imported, err := strconv.Unquote(spec.Path.Value)
@@ -97,8 +106,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			}
 			checked++
 		}
-		return nil
-	}))
+	})
 	if checked == 0 {
 		t.Error("no import was checked")
 	}
@@ -116,5 +124,26 @@ func TestImportRulesForbid(t *testing.T) {
 		if forbidden(edge[0], edge[1]) == "" {
 			t.Errorf("%s may import %s", edge[0], edge[1])
 		}
+	}
+}
+
+// Operators are named by the words of their API groups and programs. Data stores and distributions are no operators.
+var operatorName = regexp.MustCompile(`(?i)karmada|argo ?cd|argoproj|\bflux|longhorn|\brook\b|crossplane|karpenter|azure|cert-manager|open-cluster|external-secrets|\baws\b|cnrm`)
+
+func TestOnlySystemsNamesAnOperator(t *testing.T) {
+	named := 0
+	eachSource(t, func(name string) {
+		text, err := os.ReadFile(filepath.Join(repository, name))
+		must(t, err)
+		switch found := operatorName.Find(text); {
+		case found == nil:
+		case component(path.Dir(name)) == "systems":
+			named++
+		default:
+			t.Errorf("%s names %s: what one operator does belongs in internal/systems", name, found)
+		}
+	})
+	if named == 0 {
+		t.Error("the pattern finds no operator even in internal/systems")
 	}
 }

@@ -79,9 +79,11 @@ func markEngine(mounts []snapshot.Mount, c *corev1.Container, process script.Pro
 	if markDirectories(mounts, c, e.name, directories) || configured {
 		return
 	}
-	// A configuration file may say where the data is, and then the volume's name is the only sign.
+	// A configuration file may say where the data is, and then names are the only sign.
 	for i, m := range mounts {
-		if names := m.Volume + " " + path.Base(m.Path); !m.ReadOnly && anyWordListed("data datadir", names) && !anyWordListed(scratchWords, names) {
+		names := m.Volume + " " + path.Base(m.Path)
+		named := anyWordListed("data datadir", names) || path.Dir(m.Path) == "/var/lib" && anyWordListed(e.name, path.Base(m.Path))
+		if named && !m.ReadOnly && !anyWordListed(scratchWords, names) {
 			mounts[i].Engine = e.name
 		}
 	}

@@ -13,7 +13,7 @@ type engine struct {
 
 func engines() []engine {
 	return []engine{
-		{"etcd", "", "--data-dir --wal-dir ETCD_DATA_DIR ETCD_WAL_DIR", "/var/lib/etcd /bitnami/etcd /var/etcd/data /etcd-data", "/var/lib/karmada-etcd"},
+		{"etcd", "", "--data-dir --wal-dir ETCD_DATA_DIR ETCD_WAL_DIR", "/var/lib/etcd /bitnami/etcd /var/etcd/data /etcd-data", ""},
 		{
 			"postgres", "postgresql postmaster postgis timescaledb spilo pgvector patroni", "-D --pgdata PGDATA POSTGRESQL_DATA_DIR",
 			"/var/lib/postgresql/data /var/lib/postgresql /bitnami/postgresql /home/postgres/pgdata /var/lib/pgsql/data /pgdata", "",

@@ -17,6 +17,7 @@ func TestEngines(t *testing.T) {
 		{"image: x, command: [sh, -c, 'D=/d; exec etcd --data-dir=$D/$HOSTNAME']", "/d /tmp", "/d=etcd"},
 		{"image: etcd, env: [{name: ETCD_DATA_DIR, value: /e}]", "/e /e/member /e/tmp", "/e=etcd /e/member=etcd"},
 		{"image: etcd, command: [etcd, --config-file=/etc/e.yaml]", "/etc /srv/etcd-data", "/srv/etcd-data=etcd"},
+		{"image: etcd, command: [etcd, --config-file=/etc/etcd/e.yaml]", "/etc/etcd /var/lib/hub-etcd /var/lib/etcd-certs", "/var/lib/hub-etcd=etcd"},
 		{"image: etcd, args: [--data-dir=/elsewhere]", "/data", ""},
 		{"image: kube-apiserver, command: [kube-apiserver, --etcd-servers=https://etcd:2379]", "/var/lib/etcd", ""},
 		{"image: postgres:17", "/var/lib/postgresql /var/run/postgresql /dev/shm", "/var/lib/postgresql=postgres"},

@@ -2,6 +2,7 @@ package lists_test
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/audit/audit/internal/lists"
@@ -31,5 +32,29 @@ func TestOrderIsKeptAndInputIsLeftAlone(t *testing.T) {
 		if !reflect.DeepEqual(c.got, c.want) {
 			t.Errorf("%s: got %#v, want %#v", name, c.got, c.want)
 		}
+	}
+}
+
+func TestWithPrefix(t *testing.T) {
+	sorted := []string{"/a", "/a-b", "/a/", "/a/b", "/a/c", "/ab"}
+	for prefix, want := range map[string][]string{"/a/": sorted[2:5], "/a": sorted, "/ab": sorted[5:], "/b": nil, "/0": nil} {
+		if got := lists.WithPrefix(sorted, prefix, func(name string) string { return name }); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", prefix, got, want)
+		}
+	}
+}
+
+func TestMemoComputesEachAnswerOnce(t *testing.T) {
+	var memo lists.Memo[int, int]
+	var fibonacci func(int) int
+	calls := 0
+	fibonacci = func(n int) int {
+		if calls++; n < 2 {
+			return n
+		}
+		return memo.Get(n-1, fibonacci) + memo.Get(n-2, fibonacci)
+	}
+	if got := memo.Get(20, fibonacci); got != 6765 || calls != 21 {
+		t.Errorf("got %d in %d calls, want 6765 in 21", got, calls)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/audit/audit/internal/script"
+	"github.com/audit/audit/internal/yamldoc"
 )
 
 var (
@@ -36,7 +37,7 @@ func markGeneratedKeys(stored *helmrelease.Release, manifest []document, hooks [
 		}
 		if known == nil {
 			known = &origins{}
-			known.addValue(stored.Config)
+			yamldoc.Scalars(stored.Config, known.addValue)
 			known.addValue(stored.Name)
 			known.addChart(stored.Chart)
 		}
@@ -92,7 +93,7 @@ func (o *origins) addChart(c *chart.Chart) {
 	if c == nil {
 		return
 	}
-	o.addValue(c.Values)
+	yamldoc.Scalars(c.Values, o.addValue)
 	for _, file := range slices.Concat(c.Templates, c.Files) {
 		if file != nil && !strings.HasPrefix(file.Name, "crds/") {
 			o.texts = append(o.texts, file.Data)
@@ -105,14 +106,6 @@ func (o *origins) addChart(c *chart.Chart) {
 
 func (o *origins) addValue(value any) {
 	switch v := value.(type) {
-	case map[string]any:
-		for _, item := range v {
-			o.addValue(item)
-		}
-	case []any:
-		for _, item := range v {
-			o.addValue(item)
-		}
 	case string:
 		o.texts = append(o.texts, []byte(v))
 	case float64:

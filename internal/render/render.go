@@ -41,6 +41,17 @@ func (o Options) printer(w io.Writer, format Format) *terminal.Printer {
 	return terminal.New(w, terminal.Style{Width: o.Width, Colour: o.Colour, WholeNames: format == Wide})
 }
 
+// page writes one page for a terminal, within the limits of the format.
+func (o Options) page(w io.Writer, format Format, layOut func(view.Limits) view.Page) error {
+	limits := view.Brief()
+	if format == Wide {
+		limits = view.Everything()
+	}
+	p := o.printer(w, format)
+	p.Page(layOut(limits))
+	return p.Flush()
+}
+
 func (o Options) gate() junit.Gate {
 	return junit.Gate{Rules: o.Rules, FailOn: o.FailOn, AllowIncomplete: o.AllowIncomplete}
 }
@@ -53,13 +64,7 @@ func (o Options) sarif() sarif.Options {
 func Report(w io.Writer, r *report.Report, format Format, options Options) error {
 	switch format {
 	case Table, Wide:
-		limits := view.Brief()
-		if format == Wide {
-			limits = view.Everything()
-		}
-		p := options.printer(w, format)
-		p.Page(view.New(r).Page(limits))
-		return p.Flush()
+		return options.page(w, format, view.New(r).Page)
 	case JSON:
 		return wire.Report(w, r, wire.JSON)
 	case YAML:
@@ -111,21 +116,11 @@ func Overview(w io.Writer, overview *report.Overview, format Format, options Opt
 	return unknownFormat(string(format))
 }
 
-// Why explains the object named by KIND/NAME or KIND/NAMESPACE/NAME, or says that it is untouched.
-func Why(w io.Writer, r *report.Report, query string, options Options) error {
-	parsed, err := view.ParseQuery(query)
-	if err != nil {
-		return err
-	}
+// Why explains the object of that kind and NAME or NAMESPACE/NAME, or says that it is untouched.
+func Why(w io.Writer, r *report.Report, kind, path string, options Options) error {
 	p := options.printer(w, Wide)
-	p.Answers(view.New(r).Why(parsed))
+	p.Answers(view.New(r).Why(view.Query{Kind: kind, Path: path}))
 	return p.Flush()
-}
-
-// CheckQuery returns the error that Why would give for the form of query, so that a command can fail before it scans.
-func CheckQuery(query string) error {
-	_, err := view.ParseQuery(query)
-	return err
 }
 
 // RuleList writes a line for each rule.

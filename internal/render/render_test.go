@@ -61,7 +61,7 @@ func TestAnUnknownFormatIsAnError(t *testing.T) {
 // writers is every way to write r.
 func writers(r *report.Report, options render.Options) map[string]func(io.Writer) error {
 	all := map[string]func(io.Writer) error{
-		"why": func(w io.Writer) error { return render.Why(w, r, "broker/billing", options) },
+		"why": func(w io.Writer) error { return render.Why(w, r, "broker", "billing", options) },
 	}
 	for _, format := range render.Formats() {
 		all[string(format)] = func(w io.Writer) error { return render.Report(w, r, format, options) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/render"
 	"github.com/audit/audit/internal/report"
 )
@@ -173,5 +174,24 @@ func BenchmarkFormats(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestTheDefaultReportDoesNotGrowWithTheCluster(t *testing.T) {
+	for _, shape := range shapes() {
+		lines := func(size int) int { return strings.Count(show(t, shape.build(size)[0], render.Table, options()), "\n") }
+		// Longer numbers wrap a few more lines.
+		if small, large := lines(8000), lines(32000); large > small+small/10 || large > 200 && shape.name != "everything" {
+			t.Errorf("%s takes %d lines, and %d at four times the size", shape.name, small, large)
+		}
+	}
+}
+
+func TestATreeDrawsNoObjectTwice(t *testing.T) {
+	r := deepChains(200)
+	r.Findings[0].Objects = lists.Filter(r.Findings[0].Objects, func(uid string) bool { return strings.Contains(uid, "link-0-") })
+	findings, _, _ := strings.Cut(show(t, r, render.Wide, options()), "DELETED")
+	if drawn := strings.Count(findings, "link-0-2\n"); drawn != 1 {
+		t.Errorf("link-0-2 is drawn %d times:\n%s", drawn, findings)
 	}
 }

@@ -135,7 +135,8 @@ func TestAnIncompleteScanIsNeverCalledClean(t *testing.T) {
 func TestWhy(t *testing.T) {
 	why := func(r *report.Report, query string) string {
 		var out strings.Builder
-		if err := render.Why(&out, r, query, options()); err != nil {
+		kind, path, _ := strings.Cut(query, "/")
+		if err := render.Why(&out, r, kind, path, options()); err != nil {
 			t.Fatal(err)
 		}
 		return out.String()
@@ -150,11 +151,6 @@ func TestWhy(t *testing.T) {
 	expect(t, why(operator(), "secret/other"), "INCOMPLETE", "!untouched")
 	for _, slip := range []string{"deploymnt/web", "deployment/default/web", "deployment.example.com/web"} {
 		expect(t, why(webApp(), slip), "not in the report", "Deployment/shop/web (deleted)", "!untouched")
-	}
-	for _, query := range []string{"", "web", "pod/", "a/b/c/d"} {
-		if render.Why(&strings.Builder{}, webApp(), query, options()) == nil || render.CheckQuery(query) == nil {
-			t.Errorf("%q is taken for a query", query)
-		}
 	}
 }
 

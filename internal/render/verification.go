@@ -16,13 +16,7 @@ func VerificationFormats() []Format { return []Format{Table, Wide, JSON, YAML} }
 func Verification(w io.Writer, v *report.Verification, format Format, options Options) error {
 	switch format {
 	case Table, Wide:
-		limits := view.Brief()
-		if format == Wide {
-			limits = view.Everything()
-		}
-		p := options.printer(w, format)
-		p.Page(view.Verification(v, limits))
-		return p.Flush()
+		return options.page(w, format, func(limits view.Limits) view.Page { return view.Verification(v, limits) })
 	case JSON:
 		return wire.Verification(w, v, wire.JSON)
 	case YAML:

@@ -65,7 +65,7 @@ func (d *Data) Settled() DataFate {
 
 // External is something outside this cluster.
 type External struct {
-	// System is who acts on it: "azure", "open-cluster-management", "load-balancer"...
+	// System is who acts on it: the name of a cloud or an operator, or "load-balancer".
 	System string `json:"system"`
 	// Kind says what it is: "load balancer", "ResourceGroup", "Deployment".
 	Kind string `json:"kind"`

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/userfile"
 )
 
@@ -73,15 +74,8 @@ func oneOf[T ~string](field string, value *T, members ...T) error {
 	return fmt.Errorf("it is corrupt: %.40q is no %s", string(*value), field)
 }
 
-func nonNil[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
 func (r *Report) normalise() error {
-	r.Releases, r.Gaps, r.Notes = nonNil(r.Releases), nonNil(r.Gaps), nonNil(r.Notes)
+	r.Releases, r.Gaps, r.Notes = lists.OrEmpty(r.Releases), lists.OrEmpty(r.Gaps), lists.OrEmpty(r.Notes)
 	for i := range r.Gaps {
 		r.Gaps[i].Reason = strings.ToLower(r.Gaps[i].Reason)
 		if err := oneOf("severity", &r.Gaps[i].CouldHide, "", Critical, Warning, Info); err != nil {
@@ -153,13 +147,13 @@ func normaliseDataFates(fate, likely *DataFate) error {
 }
 
 func (d *Data) normalise() error {
-	d.Objects = nonNil(d.Objects)
+	d.Objects = lists.OrEmpty(d.Objects)
 	return cmp.Or(oneOf("type of data", &d.Type, PVC, HostPath, EmptyDir), normaliseDataFates(&d.Fate, &d.Likely))
 }
 
 func (e *External) normalise() error { return normaliseDataFates(&e.Fate, &e.Likely) }
 
 func (f *Finding) normalise() error {
-	f.Rule, f.Objects = strings.ToLower(f.Rule), nonNil(f.Objects)
+	f.Rule, f.Objects = strings.ToLower(f.Rule), lists.OrEmpty(f.Objects)
 	return oneOf("severity", &f.Severity, Critical, Warning, Info)
 }

@@ -155,3 +155,19 @@ func flatten(object []byte, depth int) [][]byte {
 	}
 	return flat
 }
+
+// Scalars calls visit with each value of decoded YAML or JSON that is no mapping and no list.
+func Scalars(value any, visit func(any)) {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, inner := range v {
+			Scalars(inner, visit)
+		}
+	case []any:
+		for _, inner := range v {
+			Scalars(inner, visit)
+		}
+	default:
+		visit(v)
+	}
+}

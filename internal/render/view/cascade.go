@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
@@ -69,7 +70,7 @@ func (v *View) Cascade(boxes []Box, findingOffset int) []Box {
 		}
 		c.concern[n.cause] = max(c.concern[n.cause], c.concern[n])
 	}
-	for _, roots := range groupBy(c.effects[nil], v.origin) {
+	for _, roots := range lists.GroupBy(c.effects[nil], v.origin).Lists() {
 		c.boxes = append(c.boxes, Box{Parent: -1, Role: Origin, Kind: c.originKind(roots[0]), Name: v.origin(roots[0])})
 		c.place(len(c.boxes)-1, roots)
 	}
@@ -98,7 +99,7 @@ func (c *cascade) place(parent int, siblings []*node) {
 	slices.SortStableFunc(siblings, func(a, b *node) int {
 		return cmp.Or(c.concern[b]-c.concern[a], b.below-a.below)
 	})
-	for _, alike := range groupBy(siblings, func(n *node) [3]string { return [...]string{n.groupKind(), n.noun(), n.boxFate()} }) {
+	for _, alike := range lists.GroupBy(siblings, func(n *node) [3]string { return [...]string{n.groupKind(), n.noun(), n.boxFate()} }).Lists() {
 		under := parent
 		if first := alike[0]; len(alike) > alikeRows {
 			under = len(c.boxes)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
@@ -50,8 +51,13 @@ func (v *View) findings(limits Limits) []Finding {
 		}
 	}
 	byRule := func(f *report.Finding) [2]string { return [...]string{f.Rule, string(f.Severity)} }
-	groups := append(groupBy(open, byRule), groupBy(waived, byRule)...)
+	groups := append(lists.GroupBy(open, byRule).Lists(), lists.GroupBy(waived, byRule).Lists()...)
 	spare := max(0, limits.Findings-len(groups))
+	// Where more rules fired than there is room for findings, each gets less.
+	details, subjects := limits.Details, min(limits.Details, alikeRows)
+	if len(groups) > limits.Findings {
+		details, subjects = subjects, 0
+	}
 	var shown []Finding
 	opened := map[*node]bool{}
 	for _, group := range groups {
@@ -61,7 +67,7 @@ func (v *View) findings(limits Limits) []Finding {
 			further++ // To count the last one would take nearly as long as to show it.
 		}
 		for _, f := range group[:1+further] {
-			finding := v.finding(f, limits.Details, opened)
+			finding := v.finding(f, details, opened)
 			if limits.Fold && v.report.Command != report.CommandChart {
 				finding.Source = "" // It matters to the chart's author.
 			}
@@ -71,20 +77,19 @@ func (v *View) findings(limits Limits) []Finding {
 			shown = append(shown, finding)
 		}
 		if rest := group[1+further:]; len(rest) > 0 {
-			shown = append(shown, furtherFindings(rest, limits))
+			shown = append(shown, furtherFindings(rest, subjects))
 		}
 	}
 	return shown
 }
 
-func furtherFindings(rest []*report.Finding, limits Limits) Finding {
-	more := Finding{Badge: badge(rest[0]), Rule: text.Clean(rest[0].Rule), Folded: true}
-	more.Message = phrase.Number(len(rest)) + " more of this rule:"
-	subjects := make([]string, len(rest))
-	for i, f := range rest {
-		subjects[i] = cmp.Or(f.Subject, f.Message)
+// furtherFindings counts findings, and names the subjects of so many.
+func furtherFindings(rest []*report.Finding, named int) Finding {
+	more := Finding{Badge: badge(rest[0]), Rule: text.Clean(rest[0].Rule), Message: phrase.Number(len(rest)) + " more of this rule.", Folded: true}
+	if named > 0 {
+		more.Message = strings.TrimSuffix(more.Message, ".") + ":"
+		more.Details, _ = listed(lists.Map(rest, func(f *report.Finding) string { return cmp.Or(f.Subject, f.Message) }), named)
 	}
-	more.Details, _ = listed(subjects, min(limits.Details, alikeRows))
 	return more
 }
 

@@ -1,21 +1,9 @@
 package view
 
-import "github.com/audit/audit/internal/phrase"
-
-// groupBy splits items by key, in the order of first appearance.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	at := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		i, seen := at[k]
-		if !seen {
-			i, at[k], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
-}
+import (
+	"github.com/audit/audit/internal/lists"
+	"github.com/audit/audit/internal/phrase"
+)
 
 // alikeRows is the most rows that say the same before they fold into one.
 const alikeRows = 3
@@ -33,12 +21,12 @@ func foldAlike[T any, K comparable](items []T, limits Limits, key func(T) K, why
 		apart(items)
 		return rows
 	}
-	for _, alike := range groupBy(items, key) {
+	for _, alike := range lists.GroupBy(items, key).Lists() {
 		if manyWhys(alike, why) {
 			rows = append(rows, alike)
 			continue
 		}
-		for _, same := range groupBy(alike, why) {
+		for _, same := range lists.GroupBy(alike, why).Lists() {
 			if len(same) > alikeRows {
 				rows = append(rows, same)
 			} else {

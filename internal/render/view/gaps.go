@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
@@ -44,11 +45,11 @@ func (v *View) gaps(limits Limits) Table {
 			return []Line{plain(gapSubject(gap)), hides, plain(gapCause(gap))}
 		}
 		reason, _ := sharedWhy(group, func(gap *report.Gap) string { return gap.Reason })
-		names := make([]string, alikeRows)
-		for i := range names {
-			names[i] = group[i].Resource
+		names := lists.Unique(lists.Map(group, func(gap *report.Gap) string { return gap.Resource }))
+		if len(names) < len(group) {
+			names = lists.Map(group, gapSubject)
 		}
-		return []Line{plain(phrase.Part(names, len(group))), hides, plain(reason + "; -o wide has each one's cause")}
+		return []Line{plain(phrase.List(names, alikeRows)), hides, plain(reason + "; -o wide has each one's cause")}
 	})
 	return table
 }

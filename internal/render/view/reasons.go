@@ -21,9 +21,8 @@ func (v *View) why(n *node) string {
 	case len(n.HeldBy) > 0:
 		why = holds(n.HeldBy)
 	case n.Fate == report.Kept && n.Evidence != nil && n.Evidence.Text != "":
-		why = n.Evidence.Text
-		if n.Evidence.Grade == report.Likely && !n.InManifest {
-			why += " (likely)"
+		if why = n.Evidence.String(); n.InManifest {
+			why = n.Evidence.Text
 		}
 	default:
 		why = v.reason(n, cause)

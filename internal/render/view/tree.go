@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
@@ -42,19 +43,17 @@ func tree(objects []*node, lines int, opened map[*node]bool) (branches []Branch,
 	return d.lines, d.cut
 }
 
-// topmost drops the objects that the tree of another shows anyway.
+// topmost drops the objects that the tree of another reaches, so that none is drawn twice.
 func topmost(objects []*node) []*node {
-	named := make(map[*node]bool, len(objects))
-	for _, n := range objects {
-		named[n] = true
-	}
-	var roots []*node
-	for _, n := range objects {
-		if n.cause == nil || !named[n.cause] && !named[n.cause.host] {
-			roots = append(roots, n)
+	named := lists.SetOf(objects)
+	return lists.Filter(objects, func(n *node) bool {
+		for above, depth := n.cause, 0; above != nil && depth < treeDepth; above, depth = above.host.cause, depth+1 {
+			if named.Has(above) || named.Has(above.host) {
+				return false
+			}
 		}
-	}
-	return roots
+		return true
+	})
 }
 
 // share hands out the lines level by level, so that no deep branch crowds out a root.

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,27 +18,18 @@ type Answer struct {
 	Findings []Finding
 }
 
-// Query names objects: KIND/NAME or KIND/NAMESPACE/NAME.
+// Query names objects by their kind, and their NAME or NAMESPACE/NAME.
 type Query struct {
-	kind, path string
-}
-
-// ParseQuery checks the form of a query.
-func ParseQuery(query string) (Query, error) {
-	parts := strings.Split(strings.TrimSpace(query), "/")
-	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
-		return Query{}, fmt.Errorf("%q names no object: write KIND/NAME or KIND/NAMESPACE/NAME", query)
-	}
-	return Query{kind: parts[0], path: strings.Join(parts[1:], "/")}, nil
+	Kind, Path string
 }
 
 func (q Query) matchesName(n *node) bool {
-	return strings.EqualFold(q.path, n.Name) || strings.EqualFold(q.path, n.Path())
+	return strings.EqualFold(q.Path, n.Name) || strings.EqualFold(q.Path, n.Path())
 }
 
 // matchesKind takes what kubectl takes: a kind, a plural or a short name, with a group or a version and group.
 func (q Query) matchesKind(n *node) bool {
-	kind, group, _ := strings.Cut(strings.ToLower(q.kind), ".")
+	kind, group, _ := strings.Cut(strings.ToLower(q.Kind), ".")
 	own, version, grouped := strings.Cut(n.APIVersion, "/")
 	if group != "" && (!grouped || !strings.HasPrefix(own+".", group+".") && group != version+"."+own) {
 		return false
@@ -61,7 +51,7 @@ func shortName(kind string) string {
 func (v *View) Why(q Query) []Answer {
 	var matches, near []*node
 	for _, n := range v.nodes {
-		_, name, _ := strings.Cut(q.path, "/")
+		_, name, _ := strings.Cut(q.Path, "/")
 		switch {
 		case q.matchesName(n) && q.matchesKind(n):
 			matches = append(matches, n)
@@ -85,7 +75,7 @@ func (v *View) Why(q Query) []Answer {
 
 // untouched takes care not to call a mistyped or unread object safe.
 func (v *View) untouched(q Query, near []*node) Answer {
-	name := q.kind + "/" + q.path
+	name := q.Kind + "/" + q.Path
 	answer := Answer{Verdict: plain(name + " is untouched, if it exists: it is not in the report.")}
 	if worstGap(v.report) != "" {
 		answer.Verdict = toned(Caution, name+" is not in the report, but the scan is INCOMPLETE: it may be among what could not be read.")

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/render/text"
 	"github.com/audit/audit/internal/report"
 )
@@ -51,23 +52,16 @@ func Verification(w io.Writer, v *report.Verification, syntax Syntax) error {
 // withLists keeps the promise that lists are never null, without changing r.
 func withLists(r *report.Report) *report.Report {
 	c := *r
-	c.Releases, c.Gaps, c.Objects = orEmpty(c.Releases), orEmpty(c.Gaps), orEmpty(c.Objects)
-	c.External, c.Notes = orEmpty(c.External), orEmpty(c.Notes)
-	c.Data, c.Findings = orEmpty(slices.Clone(c.Data)), orEmpty(slices.Clone(c.Findings))
+	c.Releases, c.Gaps, c.Objects = lists.OrEmpty(c.Releases), lists.OrEmpty(c.Gaps), lists.OrEmpty(c.Objects)
+	c.External, c.Notes = lists.OrEmpty(c.External), lists.OrEmpty(c.Notes)
+	c.Data, c.Findings = lists.OrEmpty(slices.Clone(c.Data)), lists.OrEmpty(slices.Clone(c.Findings))
 	for i := range c.Data {
-		c.Data[i].Objects = orEmpty(c.Data[i].Objects)
+		c.Data[i].Objects = lists.OrEmpty(c.Data[i].Objects)
 	}
 	for i := range c.Findings {
-		c.Findings[i].Objects = orEmpty(c.Findings[i].Objects)
+		c.Findings[i].Objects = lists.OrEmpty(c.Findings[i].Objects)
 	}
 	return &c
-}
-
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }
 
 // stream writes head, whose top-level list under key is empty, with the items of parts in that list.

@@ -1,5 +1,4 @@
-# ref KUBECTL-GET-ARGS: the fields of an owner reference to that object.
-ref() { kubectl get "$@" -o jsonpath='apiVersion: {.apiVersion}, kind: {.kind}, name: {.metadata.name}, uid: {.metadata.uid}'; }
+. ../_shared/owners.sh
 
 helm install cache-operator chart -n operators --create-namespace
 testcluster await-crds
@@ -15,31 +14,6 @@ kubectl create -f - <<YAML
 YAML
 kubectl -n shop patch cache sessions --field-manager=cache-operator --type=merge -p 'metadata: {finalizers: [cache.example.com/drain]}'
 
-kubectl create --field-manager=cache-operator -f - <<YAML
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: sessions-server
-  namespace: shop
-  ownerReferences: [{$(ref -n shop cache sessions), controller: true, blockOwnerDeletion: true}]
-spec:
-  selector: {matchLabels: {app: sessions-server}}
-  template:
-    metadata: {labels: {app: sessions-server}}
-    spec:
-      containers: [{name: main, image: example.com/cache:1}]
----
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: pages-server
-  namespace: blog
-  ownerReferences: [{$(ref -n blog cache pages), controller: true, blockOwnerDeletion: true}]
-spec:
-  selector: {matchLabels: {app: pages-server}}
-  template:
-    metadata: {labels: {app: pages-server}}
-    spec:
-      containers: [{name: main, image: example.com/cache:1}]
-YAML
+cache_server shop sessions
+cache_server blog pages
 kubectl -n shop rollout status deployment/sessions-server --timeout=3m

@@ -1,5 +1,4 @@
-# ref KUBECTL-GET-ARGS: the fields of an owner reference to that object.
-ref() { kubectl get "$@" -o jsonpath='apiVersion: {.apiVersion}, kind: {.kind}, name: {.metadata.name}, uid: {.metadata.uid}'; }
+. ../_shared/owners.sh
 
 helm install backup chart -n backup --create-namespace
 kubectl -n backup rollout status deployment/backup-operator --timeout=3m
