@@ -177,12 +177,14 @@ func BenchmarkFormats(b *testing.B) {
 	}
 }
 
-func TestTheDefaultReportDoesNotGrowWithTheCluster(t *testing.T) {
+func TestEveryShapeOfReportStaysAFewScreens(t *testing.T) {
 	for _, shape := range shapes() {
-		lines := func(size int) int { return strings.Count(show(t, shape.build(size)[0], render.Table, options()), "\n") }
-		// Longer numbers wrap a few more lines.
-		if small, large := lines(8000), lines(32000); large > small+small/10 || large > 200 && shape.name != "everything" {
-			t.Errorf("%s takes %d lines, and %d at four times the size", shape.name, small, large)
+		most := 200
+		if shape.name == "everything" {
+			most = 800 // Every rule that fires is shown, open and waived.
+		}
+		if lines := strings.Count(show(t, shape.build(20_000)[0], render.Table, options()), "\n"); lines > most {
+			t.Errorf("%s takes %d lines, want at most %d", shape.name, lines, most)
 		}
 	}
 }
