@@ -46,7 +46,7 @@ Findings point to the template that causes them.`,
 	c := &chartAudit{app: a}
 	addFlags(command, "Release", func(flags *pflag.FlagSet) {
 		flags.StringVar(&c.install.Name, "release-name", "", "the release's `NAME` (default: the chart's)")
-		flags.StringVarP(&c.install.Namespace, "namespace", "n", "", "the namespace's `NAME` (default: default)")
+		flags.StringVarP(&c.install.Namespace, "namespace", "n", "", "the namespace's `NAME` (default: $HELM_NAMESPACE, else default)")
 		flags.StringVar(&c.install.KubeVersion, "kube-version", chart.DefaultKubeVersion, "render for this Kubernetes `VERSION`")
 		flags.StringSliceVarP(&c.install.APIVersions, "api-versions", "a", nil, "take this `GROUP/VERSION[/KIND]` to be served (repeatable)")
 		flags.BoolVar(&c.install.SkipCRDs, "skip-crds", false, "leave out the crds/ folders")

@@ -2,11 +2,13 @@ package cmd
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/audit/audit/internal/gate"
 	"github.com/audit/audit/internal/render"
@@ -19,6 +21,24 @@ import (
 const completionTimeout = 3 * time.Second
 
 func shells() []string { return []string{"bash", "zsh", "fish", "powershell"} }
+
+// completionScript is cobra's, mended. For zsh and fish, that takes any word with a hyphen and an equals sign for a flag
+// with its value, and so garbles "--severity delete-hook=w".
+func completionScript(root *cobra.Command, shell string) (string, error) {
+	var script strings.Builder
+	var err error
+	switch shell {
+	case "bash":
+		err = root.GenBashCompletionV2(&script, true)
+	case "zsh":
+		err = root.GenZshCompletion(&script)
+	case "fish":
+		err = root.GenFishCompletion(&script, true)
+	default:
+		err = root.GenPowerShellCompletionWithDesc(&script)
+	}
+	return strings.ReplaceAll(script.String(), `'-.*='`, `'^-[^=]*='`), err
+}
 
 func (a *app) completionCommand() *cobra.Command {
 	return &cobra.Command{
@@ -46,18 +66,15 @@ program on PATH, named ` + kubectlCompleter + ".",
 			if len(args) == 0 {
 				return usagef("name a shell: %s", suggest.List(shells()))
 			}
-			switch shell, err := suggest.OneOf("shell", args[0], shells()); shell {
-			case "bash":
-				return command.Root().GenBashCompletionV2(a.stdout, true)
-			case "zsh":
-				return command.Root().GenZshCompletion(a.stdout)
-			case "fish":
-				return command.Root().GenFishCompletion(a.stdout, true)
-			case "powershell":
-				return command.Root().GenPowerShellCompletionWithDesc(a.stdout)
-			default:
+			shell, err := suggest.OneOf("shell", args[0], shells())
+			if err != nil {
 				return err
 			}
+			script, err := completionScript(command.Root(), shell)
+			if err == nil {
+				a.stdout.print(script)
+			}
+			return err
 		},
 	}
 }
@@ -65,6 +82,29 @@ program on PATH, named ` + kubectlCompleter + ".",
 func completeFlag(command *cobra.Command, name string, complete cobra.CompletionFunc) {
 	if err := command.RegisterFlagCompletionFunc(name, complete); err != nil {
 		panic(err) // No such flag: a bug that every test would show.
+	}
+}
+
+// offerNoFiles keeps a shell from offering file names for the value of a flag whose help shows that it takes none.
+func offerNoFiles(command *cobra.Command) {
+	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		placeholder, _ := pflag.UnquoteUsage(flag)
+		_, completed := command.GetFlagCompletionFunc(flag.Name)
+		if !completed && flag.NoOptDefVal == "" && !flag.Hidden && !pathPlaceholder.MatchString(placeholder) {
+			completeFlag(command, flag.Name, cobra.NoFileCompletions)
+		}
+	})
+}
+
+var pathPlaceholder = regexp.MustCompile(`FILE|DIR|PATH|CHART|PROGRAM`)
+
+// onlyFirst offers nothing once a command has its one argument.
+func onlyFirst(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(command *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(given) > 0 {
+			return offer(nil, typed)
+		}
+		return complete(command, given, typed)
 	}
 }
 

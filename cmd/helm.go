@@ -46,9 +46,12 @@ func (a *app) addHelmFlags(command *cobra.Command) *helmFlags {
 	})
 	completeFlag(command, "cascade", oneOf(cascades()))
 	completeFlag(command, "wait", oneOf(waitStrategies()))
-	completeFlag(command, "helm-version", oneOf([]string{"3", "4.2", "4.3"}))
+	completeFlag(command, "helm-version", oneOf(helmVersions()))
 	return h
 }
+
+// helmVersions has one for each set of rules.
+func helmVersions() []string { return []string{"3", "4.2", "4.3"} }
 
 func cascades() []report.Cascade {
 	return []report.Cascade{report.Background, report.Foreground, report.Orphan}

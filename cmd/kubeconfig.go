@@ -34,7 +34,7 @@ func (c *clusterFlags) resolve() (target, error) {
 	if err != nil {
 		return target{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	overrides, err := c.completeOverrides()
+	overrides, err := c.overridesWithExtras()
 	if err != nil {
 		return target{}, err
 	}
@@ -77,7 +77,7 @@ func (c *clusterFlags) loadingRules() *clientcmd.ClientConfigLoadingRules {
 	return &clientcmd.ClientConfigLoadingRules{ExplicitPath: c.kubeconfig, Precedence: files}
 }
 
-func (c *clusterFlags) completeOverrides() (*clientcmd.ConfigOverrides, error) {
+func (c *clusterFlags) overridesWithExtras() (*clientcmd.ConfigOverrides, error) {
 	overrides := c.overrides
 	overrides.AuthInfo.ImpersonateUserExtra = map[string][]string{}
 	for _, extra := range c.userExtras {

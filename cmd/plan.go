@@ -80,8 +80,8 @@ none: the command says why and what to do first, and exits 2.`,
 	completeFlag(command, "keep", oneOf([]string{"crds", "data"}))
 	completeFlag(command, "output", oneOf(formats))
 	completeFlag(command, "move-to", p.source.cluster.completeNamespaces)
-	completeFlag(command, "helm-version", oneOf([]string{"3", "4.2", "4.3"}))
-	command.Args, command.RunE, command.ValidArgsFunction = p.checkArgs, p.run, p.source.completeReleases
+	completeFlag(command, "helm-version", oneOf(helmVersions()))
+	command.Args, command.RunE, command.ValidArgsFunction = p.checkArgs, p.run, onlyFirst(p.source.completeReleases)
 	return command
 }
 

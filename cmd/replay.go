@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/scan"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -87,11 +88,8 @@ func (r *reading) notTakenFor(what string) error {
 	for _, id := range r.snapshot.Scope.Targets {
 		held = append(held, id.String())
 	}
-	if len(held) > mostListed {
-		held = append(held[:mostListed], fmt.Sprintf("and %d more", len(held)-mostListed))
-	}
 	if len(held) == 0 {
 		held = []string{"no release"}
 	}
-	return fmt.Errorf("the snapshot was not taken for %s (it holds %s): run this command on the cluster, with --save-snapshot", what, strings.Join(held, ", "))
+	return fmt.Errorf("the snapshot was not taken for %s (it holds %s): run this command on the cluster, with --save-snapshot", what, phrase.List(held, mostListed))
 }

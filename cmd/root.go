@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/audit/audit/internal/config"
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/render"
 	"github.com/audit/audit/internal/rules"
 	"github.com/audit/audit/internal/suggest"
@@ -72,22 +73,42 @@ Exit codes:
 	root.Flags().Bool(insecureFlag, false, "")
 	hide(root.Flags(), insecureFlag)
 
-	root.AddCommand(a.commands()...)
+	for _, command := range a.commands() {
+		offerNoFiles(command)
+		root.AddCommand(command)
+	}
+	root.SetHelpCommand(a.helpCommand())
 	root.SetGlobalNormalizationFunc(otherSpellings())
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetHelpFunc(func(command *cobra.Command, _ []string) { a.stdout.print(a.help(command)) })
 	return root
 }
 
+func (a *app) commandNames() []string { return lists.Map(a.commands(), (*cobra.Command).Name) }
+
+// helpCommand is cobra's, except that an unknown command is an error.
+func (a *app) helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "help [COMMAND]",
+		Short:             "Show a command's help",
+		Example:           "  audit help uninstall",
+		ValidArgsFunction: onlyFirst(oneOf(a.commandNames())),
+		RunE: func(help *cobra.Command, args []string) error {
+			command, _, err := help.Root().Find(args)
+			if len(args) > 0 && (err != nil || !command.HasParent()) {
+				return a.runRoot(help.Root(), args)
+			}
+			command.InitDefaultHelpFlag()
+			return command.Help()
+		},
+	}
+}
+
 // runRoot exits 0 only when it is called bare, so that a script which has lost its command does not pass a gate.
 func (a *app) runRoot(root *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
-		var names []string
-		for _, command := range a.commands() {
-			names = append(names, command.Name())
-		}
-		return usageError{suggest.Unknown("command", args[0], names)}
+		return usageError{suggest.Unknown("command", args[0], a.commandNames())}
 	case root.Flags().Changed("version"):
 		a.stdout.print(a.versionLine())
 		return nil

@@ -46,7 +46,7 @@ It exits 2 on a difference, and with --clean on any leftover too.`,
 	addFlags(command, gateSection, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&v.wait, "wait", false, "let the cluster settle first")
 		flags.DurationVar(&v.timeout, "timeout", 2*time.Minute, "wait for at most this `TIME`")
-		flags.BoolVar(&v.clean, "clean", false, "exit 2 on any leftover, be it a predicted one")
+		flags.BoolVar(&v.clean, "clean", false, "exit 2 on any leftover, even a predicted one")
 		flags.Bool("allow-incomplete", false, "don't exit 3 on what could not be read")
 	})
 	addFlags(command, outputSection, func(flags *pflag.FlagSet) {

@@ -81,7 +81,7 @@ func DescribeGap(gap snapshot.Gap, couldHide report.Severity) report.Gap {
 		described.Resource += "." + gap.Group
 	}
 	if gap.Reason == snapshot.GapForbidden {
-		described.Needs = &report.AccessRule{APIGroups: []string{gap.Group}, Resources: []string{gap.Resource}, Verbs: []string{"get", "list"}}
+		described.Needs = &report.AccessRule{APIGroups: []string{gap.Group}, Resources: []string{gap.Resource}, Verbs: []string{"list"}}
 	}
 	return described
 }

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -29,12 +28,12 @@ func (c *cluster) rulesOf(account snapshot.ID) []snapshot.Rule {
 	for _, o := range slices.Concat(c.ofKind(snapshot.ClusterRoleBindingKind), c.ofKind(snapshot.RoleBindingKind)) {
 		binding := o.Spec().Binding
 		if binding == nil || !slices.ContainsFunc(binding.Subjects, func(s snapshot.Subject) bool {
-			return account == snapshot.GroupKind{Kind: s.Kind}.Named(cmp.Or(s.Namespace, o.Namespace), s.Name)
+			named, isAccount := s.Account(o.Namespace)
+			return isAccount && named == account
 		}) {
 			continue
 		}
-		id := snapshot.GroupKind{Group: o.Group, Kind: binding.RoleKind}.Named("", binding.RoleName)
-		if role := c.objects[c.types.locate(id, o.Namespace)].Spec().Role; role != nil {
+		if role := c.objects[binding.Role(o.Namespace)].Spec().Role; role != nil {
 			rules = append(rules, role.Rules...)
 		}
 	}

@@ -2,9 +2,7 @@ package chart
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,12 +10,10 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
 
 	"github.com/audit/audit/internal/extract"
 	"github.com/audit/audit/internal/release"
 	"github.com/audit/audit/internal/snapshot"
-	"github.com/audit/audit/internal/yamldoc"
 )
 
 // Install is a "helm install" into a cluster that holds nothing else.
@@ -109,7 +105,7 @@ func (i Install) install(r *rendering, kubeVersion chartutil.KubeVersion) (*Inst
 		Scope:         snapshot.Scope{Namespace: installed.Namespace, Rendered: true},
 		Types:         types.sorted(), Releases: []*snapshot.Release{installed}, Objects: c.sorted(), Gaps: []snapshot.Gap{},
 	}
-	x.Resolve(snap, manifestReader(rendered))
+	x.Resolve(snap, release.Contents(x, rendered.Manifest, rendered.Namespace))
 	unknowns.assumed = c.assumed
 	return &Installed{Snapshot: snap, unknowns: unknowns}, nil
 }
@@ -139,31 +135,4 @@ func completeTypes(types typeSet, r *snapshot.Release, minor int) (guessed []str
 	}
 	slices.Sort(guessed)
 	return slices.Compact(guessed), nil
-}
-
-// manifestReader reads the chart's own ConfigMaps and Secrets, for the settings that workloads take from them.
-func manifestReader(rendered *helmrelease.Release) extract.Reader {
-	return func(id snapshot.ID) (map[string]string, bool) {
-		for text := range yamldoc.Split(rendered.Manifest) {
-			var d struct {
-				Kind             string
-				Metadata         struct{ Name, Namespace string }
-				Data, StringData map[string]string
-			}
-			if !strings.Contains(text, id.Name) || yaml.Unmarshal([]byte(text), &d) != nil ||
-				id != (snapshot.GroupKind{Kind: d.Kind}).Named(cmp.Or(d.Metadata.Namespace, rendered.Namespace), d.Metadata.Name) {
-				continue
-			}
-			data := map[string]string{}
-			for key, value := range d.Data {
-				if plain, err := base64.StdEncoding.DecodeString(value); err == nil && id.GroupKind == snapshot.SecretKind {
-					value = string(plain)
-				}
-				data[key] = value
-			}
-			maps.Copy(data, d.StringData)
-			return data, true
-		}
-		return nil, false
-	}
 }

@@ -69,7 +69,7 @@ func (c *cluster) refusals(r *snapshot.Release) []string {
 		case !isNew || r.Upgrade.TakesOwnership:
 		case marked && key != r.Marks():
 			refuse("%s exists and belongs to release %s", id, key)
-		case !marked || live.Labels[snapshot.ManagedByLabel] != "Helm":
+		case !live.MarkedInFull(r):
 			refuse("%s exists without the release's marks (see --take-ownership)", id)
 		}
 		if field := frozenChange(live.Spec(), old[id].Spec(), d.Object.Spec()); field != "" {

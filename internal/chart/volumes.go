@@ -31,7 +31,7 @@ func (c *cluster) settleStorage(r *snapshot.Release, before map[snapshot.ID]*sna
 func (c *cluster) bind(claim *snapshot.Object) {
 	wanted := *claim.Details.Claim
 	claim.Details.Claim = &wanted
-	claim.Finalizers = append(claim.Finalizers, "kubernetes.io/pvc-protection")
+	claim.Finalizers = append(claim.Finalizers, snapshot.ClaimProtection)
 	class := c.classOf(wanted)
 	className := ""
 	if class != nil {
@@ -45,16 +45,14 @@ func (c *cluster) bind(claim *snapshot.Object) {
 		volume = c.provision(claim, class, className)
 	}
 	volume = c.edit(volume)
-	if !slices.Contains(volume.Finalizers, volumeProtection) {
-		volume.Finalizers = append(volume.Finalizers, volumeProtection)
+	if !slices.Contains(volume.Finalizers, snapshot.VolumeProtection) {
+		volume.Finalizers = append(volume.Finalizers, snapshot.VolumeProtection)
 	}
 	bound := *volume.Details.Volume
 	bound.Phase, bound.Claim, bound.ClaimUID = "Bound", &claim.ID, claim.UID
 	volume.Details.Volume = &bound
 	wanted.Phase, wanted.Volume = "Bound", volume.Name
 }
-
-const volumeProtection = "kubernetes.io/pv-protection"
 
 // classOf is nil where the claim's class cannot be seen.
 func (c *cluster) classOf(claim snapshot.Claim) *snapshot.Object {

@@ -22,7 +22,7 @@ const leaves = "*"
 // layers is the way that data flows. A component imports only those of earlier layers, and its own sub-packages.
 func layers() [][]string {
 	return [][]string{
-		{"lists", "userfile"},
+		{"lists", "phrase", "userfile"},
 		{"snapshot", "report"},
 		{leaves},
 		{"extract", "gate"},
@@ -37,7 +37,7 @@ func layers() [][]string {
 		{"audit"},
 		{"render", "plan", "verify", "leftovers"},
 		{"cmd"},
-		{"main", "testcluster"},
+		{"main", "testcluster", "testsnapshot", "bench"},
 		{"e2e", "installtest"},
 	}
 }
@@ -119,6 +119,7 @@ func TestImportRulesForbid(t *testing.T) {
 		{"links", module + "internal/simulate"},
 		{"audit", module + "internal/scan"},
 		{"cmd", module + "internal/testcluster"},
+		{"rules", module + "internal/testsnapshot"},
 		{"suggest", module + "internal/rules"},
 	} {
 		if forbidden(edge[0], edge[1]) == "" {
@@ -128,7 +129,7 @@ func TestImportRulesForbid(t *testing.T) {
 }
 
 // Operators are named by the words of their API groups and programs. Data stores and distributions are no operators.
-var operatorName = regexp.MustCompile(`(?i)karmada|argo ?cd|argoproj|\bflux|longhorn|\brook\b|crossplane|karpenter|azure|cert-manager|open-cluster|external-secrets|\baws\b|cnrm`)
+var operatorName = regexp.MustCompile(`(?i)karmada|argo ?cd|argoproj|\bflux|longhorn|\brook\b|crossplane|karpenter|azure|cert-manager|open-cluster|external-secrets|\baws\b|cnrm|manifestwork|work agent`)
 
 func TestOnlySystemsNamesAnOperator(t *testing.T) {
 	named := 0

@@ -169,7 +169,7 @@ func markDirectories(mounts []snapshot.Mount, c *corev1.Container, name string, 
 		directory = path.Clean(directory)
 		deepest := ""
 		for _, m := range c.VolumeMounts {
-			if at := path.Clean(m.MountPath); within(directory, at) && len(at) > len(deepest) {
+			if at := path.Clean(m.MountPath); snapshot.Within(directory, at) && len(at) > len(deepest) {
 				deepest = at
 			}
 		}
@@ -184,9 +184,5 @@ func markDirectories(mounts []snapshot.Mount, c *corev1.Container, name string, 
 
 func holdsFilesOf(m snapshot.Mount, directory string) bool {
 	at := path.Clean(m.Path)
-	return at == directory || within(at, directory) && !anyWordListed(scratchWords, m.Volume+" "+at[len(directory):])
-}
-
-func within(name, directory string) bool {
-	return name == directory || strings.HasPrefix(name, directory+"/")
+	return at == directory || snapshot.Within(at, directory) && !anyWordListed(scratchWords, m.Volume+" "+at[len(directory):])
 }

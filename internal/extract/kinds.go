@@ -117,7 +117,7 @@ func documentReader(gk snapshot.GroupKind) func(*snapshot.Object, []byte) (*snap
 	case snapshot.APIServiceKind:
 		return apiServiceDetails
 	}
-	if gk.Group == gatewayGroup {
+	if gk.Group == snapshot.GatewayGroup {
 		switch gk.Kind {
 		case "Gateway":
 			return gatewayDetails

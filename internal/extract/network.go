@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	gatewayGroup                 = "gateway.networking.k8s.io"
 	legacyIngressClassAnnotation = "kubernetes.io/ingress.class"
 )
 
@@ -90,7 +89,7 @@ func routeDetails(o *snapshot.Object, document []byte) (*snapshot.Details, error
 	}
 	var u uses
 	for _, ref := range route.Spec.ParentRefs {
-		u.need(ref.target(snapshot.GroupKind{Group: gatewayGroup, Kind: "Gateway"}, o.Namespace), snapshot.UseGateway)
+		u.need(ref.target(snapshot.GroupKind{Group: snapshot.GatewayGroup, Kind: "Gateway"}, o.Namespace), snapshot.UseGateway)
 	}
 	for _, rule := range route.Spec.Rules {
 		for _, ref := range rule.BackendRefs {
@@ -118,7 +117,7 @@ func gatewayDetails(o *snapshot.Object, document []byte) (*snapshot.Details, err
 		return nil, err
 	}
 	var u uses
-	u.need(snapshot.GroupKind{Group: gatewayGroup, Kind: "GatewayClass"}.Named("", gateway.Spec.Class), snapshot.UseClass)
+	u.need(snapshot.GroupKind{Group: snapshot.GatewayGroup, Kind: "GatewayClass"}.Named("", gateway.Spec.Class), snapshot.UseClass)
 	for _, listener := range gateway.Spec.Listeners {
 		for _, ref := range listener.TLS.CertificateRefs {
 			u.need(ref.target(snapshot.SecretKind, o.Namespace), snapshot.UseCertificate)

@@ -1,7 +1,6 @@
 package leftovers
 
 import (
-	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/report"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -23,7 +22,7 @@ func (f *finder) findHooks() {
 	for _, o := range clusterWide {
 		if binding := o.Spec().Binding; binding != nil {
 			for _, subject := range binding.Subjects {
-				if account, isAccount := links.AccountOf(o, subject); isAccount && f.addHook(o, account.Namespace) {
+				if account, isAccount := subject.Account(o.Namespace); isAccount && f.addHook(o, account.Namespace) {
 					role := f.g.Find(snapshot.ClusterRoleKind.Named("", binding.RoleName))
 					if role != nil && madeByHook(role) {
 						f.addHook(role, account.Namespace)
@@ -42,7 +41,7 @@ func (f *finder) findHooks() {
 }
 
 func madeByHook(o *object) bool {
-	return o.Annotations[snapshot.HookAnnotation] != "" && len(o.Owners) == 0 && links.WrittenByHelm(o)
+	return o.Annotations[snapshot.HookAnnotation] != "" && len(o.Owners) == 0 && o.WrittenByHelm()
 }
 
 func (f *finder) addHook(o *object, namespace string) bool {

@@ -8,7 +8,6 @@ import (
 	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
-	"github.com/audit/audit/internal/simulate"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -84,7 +83,7 @@ func (f *finder) holdsOn(o *object) []report.Hold {
 	}
 	finalizers := o.Finalizers
 	if o.GroupKind == snapshot.NamespaceKind {
-		finalizers = append(slices.Clone(finalizers), simulate.NamespaceFinalizer)
+		finalizers = append(slices.Clone(finalizers), snapshot.NamespaceFinalizer)
 	}
 	for _, finalizer := range finalizers {
 		holds = append(holds, report.Hold{Finalizer: finalizer, Why: "its controller waits for something else to go"})

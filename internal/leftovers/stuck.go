@@ -38,7 +38,7 @@ func (f *finder) findStuck() {
 }
 
 func (f *finder) unserved(o *object, finalizer string) bool {
-	if links.ControlPlaneFinalizer(finalizer) || f.g.Duty(o, finalizer).Agent != "" {
+	if snapshot.ControlPlaneFinalizer(finalizer) || f.g.Duty(o, finalizer).Agent != "" {
 		return false
 	}
 	servers := f.g.ServersOf(o, finalizer)

@@ -62,8 +62,8 @@ func bySubject(objects []*Object) *lists.Groups[string, *Object] {
 		}
 		for _, subject := range o.Spec().Binding.Subjects {
 			name := subject.Name
-			if account, isAccount := AccountOf(o, subject); isAccount {
-				name = userName(account)
+			if account, isAccount := subject.Account(o.Namespace); isAccount {
+				name = snapshot.AccountUser(account)
 			}
 			bindings.Add(name, o)
 		}
@@ -96,10 +96,10 @@ func (g *Graph) GrantsWith(account snapshot.ID, created []*Object) []Grant {
 	}
 	var grants []Grant
 	added := bySubject(created)
-	for _, subject := range []string{userName(account), "system:serviceaccounts:" + account.Namespace, "system:serviceaccounts"} {
+	for _, subject := range []string{snapshot.AccountUser(account), "system:serviceaccounts:" + account.Namespace, "system:serviceaccounts"} {
 		standing := lists.Filter(g.bindings().Of(subject), func(o *Object) bool { return createdAs(o.ID) == nil })
 		for _, binding := range append(standing, added.Of(subject)...) {
-			id := roleOf(binding.ID, binding.Spec().Binding)
+			id := binding.Spec().Binding.Role(binding.Namespace)
 			if role := cmp.Or(createdAs(id), g.Find(id)).Spec().Role; role != nil {
 				grants = append(grants, Grant{Binding: binding.ID, Role: id, Rules: role.Rules})
 			}
@@ -114,12 +114,12 @@ func (g *Graph) Grantees(binding *Object) []*Object {
 	if details == nil {
 		return nil
 	}
-	if role := g.Find(roleOf(binding.ID, details)).Spec().Role; role == nil || len(role.Rules) == 0 {
+	if role := g.Find(details.Role(binding.Namespace)).Spec().Role; role == nil || len(role.Rules) == 0 {
 		return nil
 	}
 	var grantees []*Object
 	for _, subject := range details.Subjects {
-		if account, isAccount := AccountOf(binding, subject); isAccount {
+		if account, isAccount := subject.Account(binding.Namespace); isAccount {
 			grantees = append(grantees, lists.Filter(g.workloads().byAccount.Of(account), g.Serving)...)
 		}
 	}
@@ -140,41 +140,16 @@ func (g *Graph) systemGrants() []Grant {
 	for _, o := range g.OfKind(snapshot.ClusterRoleBindingKind) {
 		binding := o.Spec().Binding
 		if binding == nil || !slices.ContainsFunc(binding.Subjects, func(subject snapshot.Subject) bool {
-			return subject.Kind == "User" && strings.HasPrefix(subject.Name, "system:") && !strings.HasPrefix(subject.Name, accountUserPrefix)
+			_, isAccount := subject.Account("")
+			return subject.Kind == "User" && strings.HasPrefix(subject.Name, "system:") && !isAccount
 		}) {
 			continue
 		}
-		if role := g.Find(roleOf(o.ID, binding)).Spec().Role; role != nil {
+		if role := g.Find(binding.Role(o.Namespace)).Spec().Role; role != nil {
 			grants = append(grants, Grant{Rules: role.Rules})
 		}
 	}
 	return grants
-}
-
-const accountUserPrefix = "system:serviceaccount:"
-
-func userName(account snapshot.ID) string {
-	return accountUserPrefix + account.Namespace + ":" + account.Name
-}
-
-// AccountOf is the ServiceAccount that a binding's subject stands for, if it stands for one.
-func AccountOf(binding *Object, subject snapshot.Subject) (snapshot.ID, bool) {
-	if subject.Kind == snapshot.ServiceAccountKind.Kind {
-		if subject.Namespace == "" {
-			subject.Namespace = binding.Namespace
-		}
-		return snapshot.ServiceAccountKind.Named(subject.Namespace, subject.Name), true
-	}
-	rest, isAccount := strings.CutPrefix(subject.Name, accountUserPrefix)
-	namespace, name, _ := strings.Cut(rest, ":")
-	return snapshot.ServiceAccountKind.Named(namespace, name), isAccount
-}
-
-func roleOf(binding snapshot.ID, details *snapshot.Binding) snapshot.ID {
-	if details.RoleKind == snapshot.RoleKind.Kind {
-		return snapshot.RoleKind.Named(binding.Namespace, details.RoleName)
-	}
-	return snapshot.ClusterRoleKind.Named("", details.RoleName)
 }
 
 // Account is the ServiceAccount that a workload's Pods run as.

@@ -92,7 +92,7 @@ func Stranger(o *Object, r *snapshot.Release) string {
 	switch {
 	case marked && key != r.Marks():
 		return "it belongs to release " + key.String()
-	case marked || WrittenByHelm(o) || len(o.Managers) == 0 && manager == "Helm":
+	case marked || o.WrittenByHelm() || len(o.Managers) == 0 && manager == "Helm":
 		return ""
 	case len(Authors(o)) > 0:
 		return "it was made by " + strings.Join(Authors(o), ", ") + ", not by Helm"

@@ -41,17 +41,6 @@ func (s *Servers) Workloads() []*Object {
 // LoadBalancerFinalizer is cleared by the cloud's controller, which on a managed cluster is no visible workload.
 const LoadBalancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 
-// ControlPlaneFinalizer reports whether Kubernetes itself serves a finalizer.
-func ControlPlaneFinalizer(finalizer string) bool {
-	switch finalizer {
-	case "foregroundDeletion", "orphan", "kubernetes", "customresourcecleanup.apiextensions.k8s.io",
-		"kubernetes.io/pvc-protection", "kubernetes.io/pv-protection", "kubernetes.io/pv-controller", "kubernetes.io/vac-protection",
-		"batch.kubernetes.io/job-tracking", "networking.k8s.io/service-cidr-finalizer", "resource.kubernetes.io/delete-protection":
-		return true
-	}
-	return false
-}
-
 type serversKey struct {
 	kind                          snapshot.GroupKind
 	namespace, finalizer, manager string
@@ -135,7 +124,7 @@ func (g *Graph) indexCharges() *lists.Groups[*Object, Charge] {
 	var finalized lists.Groups[*Servers, *Object]
 	for _, o := range g.objects {
 		for _, finalizer := range o.Finalizers {
-			if !ControlPlaneFinalizer(finalizer) {
+			if !snapshot.ControlPlaneFinalizer(finalizer) {
 				finalized.Add(g.ServersOf(o, finalizer), o)
 			}
 		}

@@ -9,13 +9,6 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// A release's CRDs date from installWindow before its first record, to clockSlack after it: creation times are cut to
-// the second, and the clock of Helm's machine may be a little off.
-const (
-	installWindow = 5 * time.Minute
-	clockSlack    = 3 * time.Second
-)
-
 func (g *Graph) addCRDFolder(b *Belongings) {
 	r := b.Release
 	for i := range r.CRDFolder {
@@ -37,7 +30,7 @@ func (g *Graph) addCRDFolder(b *Belongings) {
 
 // madeAtInstall reports whether an object dates from just before the release, with no other install in between.
 func (g *Graph) madeAtInstall(o *Object, r *snapshot.Release) bool {
-	if o.Created.Before(r.FirstDeployed.Add(-installWindow)) || o.Created.After(r.FirstDeployed.Add(clockSlack)) {
+	if from, until := r.InstallTime(); o.Created.Before(from) || !o.Created.Before(until) {
 		return false
 	}
 	// A record of the object's own second may well be the older of the two.
@@ -55,7 +48,7 @@ func (g *Graph) indexInstalls() *installIndex {
 		}),
 		crds: lists.Filter(g.OfKind(snapshot.CRDKind), func(crd *Object) bool {
 			_, marked := crd.MarkedFor()
-			return !marked && WrittenByHelm(crd)
+			return !marked && crd.WrittenByHelm()
 		}),
 	}
 	for _, objects := range [][]*Object{index.records, index.crds} {
@@ -91,7 +84,8 @@ func (g *Graph) addSubchartCRDs(b *Belongings) {
 	if len(r.Subcharts) == 0 {
 		return
 	}
-	for _, crd := range madeBetween(g.installs().crds, r.FirstDeployed.Add(-installWindow), r.FirstDeployed.Add(clockSlack+time.Nanosecond)) {
+	from, until := r.InstallTime()
+	for _, crd := range madeBetween(g.installs().crds, from, until) {
 		if !g.madeAtInstall(crd, r) {
 			continue
 		}

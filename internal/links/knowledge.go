@@ -33,9 +33,9 @@ type dutyKey struct {
 
 // Duty is what an operator does before it clears one finalizer from one object.
 type Duty struct {
-	// Agent is set where no workload of this cluster clears it: "the work agent on edge-1".
+	// Agent is set where no workload of this cluster clears it: "the agent on edge-1".
 	Agent string
-	// Blocked is a clause that says why nobody will clear it: "the work agent on edge-1 is offline".
+	// Blocked is a clause that says why nobody will clear it: "the agent on edge-1 is offline".
 	Blocked string
 	// Stages are deleted in turn, each once the one before is gone.
 	Stages []Stage
@@ -46,7 +46,7 @@ type Duty struct {
 
 // Stage is one step of an operator's cleanup.
 type Stage struct {
-	// Title says what goes: "ManifestWorks of priority 100".
+	// Title says what goes: "its control plane".
 	Title   string
 	Objects []*Object
 	// NoWait lets the cleanup go on at once.

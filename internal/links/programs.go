@@ -3,7 +3,6 @@ package links
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
@@ -67,11 +66,7 @@ func programOf(workload *Object) string {
 }
 
 // squash makes "QueueOperator" and "queue-operator" equal.
-func squash(name string) string { return strings.Join(words(name), "") }
-
-func words(name string) []string {
-	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
+func squash(name string) string { return strings.Join(snapshot.NameWords(name), "") }
 
 // commonWord reports whether a word is in too many names to tell any apart.
 func commonWord(word string) bool {
@@ -86,8 +81,8 @@ func commonWord(word string) bool {
 
 // sharesWord reports whether a telling word of the text is also in one of the workload's names.
 func sharesWord(workload *Object, text string) bool {
-	own := words(strings.Join(namesOf(workload), " "))
-	return slices.ContainsFunc(words(text), func(word string) bool { return !commonWord(word) && slices.Contains(own, word) })
+	own := snapshot.NameWords(strings.Join(namesOf(workload), " "))
+	return slices.ContainsFunc(snapshot.NameWords(text), func(word string) bool { return !commonWord(word) && slices.Contains(own, word) })
 }
 
 // ByHand reports whether a field manager is a tool that applies what people wrote, and so no controller of it.
@@ -95,7 +90,7 @@ func (g *Graph) ByHand(manager string) bool {
 	return g.byHand.Get(manager, func(manager string) bool {
 		tools := []string{"helm", "kubectl", "kustomize", "kapp", "oc", "k9s", "kubeadm", "terraform", "hashicorp", "pulumi", "mozilla"}
 		return manager == "" || manager == "before-first-apply" || slices.Contains(g.appliers, manager) ||
-			slices.ContainsFunc(words(manager), func(word string) bool { return slices.Contains(tools, word) })
+			slices.ContainsFunc(snapshot.NameWords(manager), func(word string) bool { return slices.Contains(tools, word) })
 	})
 }
 
@@ -121,9 +116,4 @@ func Authors(o *Object) []string {
 		return body
 	}
 	return other
-}
-
-// WrittenByHelm reports whether Helm, as a program or as another's library, holds fields of the object.
-func WrittenByHelm(o *Object) bool {
-	return slices.ContainsFunc(o.Managers, func(m snapshot.Manager) bool { return slices.Contains(words(m.Name), "helm") })
 }

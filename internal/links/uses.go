@@ -48,7 +48,7 @@ func impliedUses(o, defaultIngress *Object) []snapshot.Use {
 	var uses []snapshot.Use
 	spec := o.Details
 	if spec.Binding != nil {
-		uses = append(uses, snapshot.Use{Target: roleOf(o.ID, spec.Binding), As: UseRole})
+		uses = append(uses, snapshot.Use{Target: spec.Binding.Role(o.Namespace), As: UseRole})
 	}
 	if spec.Pod != nil {
 		for _, mention := range spec.Pod.Mentions {

@@ -136,8 +136,8 @@ func (g *Graph) findErasers(provisioner string) *Servers {
 // namedAfter reports whether a workload's name holds the most specific word of a provisioner's: "blocks" of
 // "blocks.csi.example.com", "local" of "example.com/local-path".
 func namedAfter(workload *Object, provisioner string) bool {
-	telling := lists.Filter(words(path.Base(provisioner)), func(word string) bool { return !commonWord(word) && word != "csi" && word != "driver" })
-	return len(telling) > 0 && slices.Contains(words(workload.Name), telling[0])
+	telling := lists.Filter(snapshot.NameWords(path.Base(provisioner)), func(word string) bool { return !commonWord(word) && word != "csi" && word != "driver" })
+	return len(telling) > 0 && slices.Contains(snapshot.NameWords(workload.Name), telling[0])
 }
 
 // VolumesByDriver holds the bound volumes under the names of their CSI drivers.

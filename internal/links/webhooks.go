@@ -68,17 +68,8 @@ func (g *Guards) Of(o *Object) []Callback {
 // CallbacksOf lists those that one object asks for.
 func CallbacksOf(o *Object) []Callback {
 	var callbacks []Callback
-	spec := o.Spec()
-	for i := range spec.Webhooks {
-		if webhook := &spec.Webhooks[i]; webhook.Service != nil {
-			callbacks = append(callbacks, Callback{From: o, Service: *webhook.Service, Webhook: webhook})
-		}
-	}
-	if spec.APIService != nil && spec.APIService.Service != nil {
-		callbacks = append(callbacks, Callback{From: o, Service: *spec.APIService.Service})
-	}
-	if spec.CRD != nil && spec.CRD.Conversion != nil {
-		callbacks = append(callbacks, Callback{From: o, Service: *spec.CRD.Conversion})
+	for service, webhook := range o.Calls {
+		callbacks = append(callbacks, Callback{From: o, Service: service, Webhook: webhook})
 	}
 	return callbacks
 }

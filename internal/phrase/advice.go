@@ -3,6 +3,7 @@ package phrase
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -15,7 +16,7 @@ type Advice []string
 
 // Say adds a line of prose.
 func (a Advice) Say(format string, args ...any) Advice {
-	return append(a[:len(a):len(a)], strings.TrimSpace(OneLine(fmt.Sprintf(format, args...))))
+	return append(a[:len(a):len(a)], strings.TrimSpace(oneLine(fmt.Sprintf(format, args...))))
 }
 
 // Run adds a command.
@@ -25,8 +26,8 @@ func (a Advice) Run(words ...string) Advice {
 
 func (a Advice) String() string { return strings.Join(a, "\n") }
 
-// OneLine replaces control characters with spaces.
-func OneLine(text string) string {
+// oneLine replaces control characters with spaces.
+func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
@@ -54,7 +55,27 @@ func Quote(word string) string {
 	// No argument can hold a NUL, the one thing that bash's quoting cannot spell.
 	word = strings.ReplaceAll(word, "\x00", "")
 	if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil && quoted != word {
-		return quoted
+		return inBytes(quoted)
 	}
 	return "'" + word + "'"
+}
+
+var runeEscape = regexp.MustCompile(`\\\\|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}`)
+
+// inBytes respells the characters that a $'...' word gives by number, which bash reads only in a UTF-8 locale.
+func inBytes(quoted string) string {
+	if !strings.HasPrefix(quoted, "$'") {
+		return quoted
+	}
+	return runeEscape.ReplaceAllStringFunc(quoted, func(escape string) string {
+		r, _, _, err := strconv.UnquoteChar(escape, 0)
+		if err != nil || r == '\\' {
+			return escape
+		}
+		var spelled strings.Builder
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&spelled, `\x%02x`, b)
+		}
+		return spelled.String()
+	})
 }

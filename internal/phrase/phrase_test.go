@@ -42,3 +42,9 @@ func TestAdvice(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestQuotingNeedsNoLocale(t *testing.T) {
+	if got, want := phrase.Quote("a\u202eb\\u202e"), `$'a\xe2\x80\xaeb\\u202e'`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -73,7 +73,7 @@ func (p *planner) whyNeverErased(item storage.Item) string {
 func (p *planner) otherUser(dir string) *object {
 	for _, around := range p.now.Graph.HostPathsAround(dir) {
 		// An agent that mounts the whole node uses no directory in particular.
-		if !storage.Within(around.Path, dir) && storage.SystemPath(around.Path) {
+		if !snapshot.Within(around.Path, dir) && storage.SystemPath(around.Path) {
 			continue
 		}
 		users := slices.Concat(around.Mounters, around.Volumes)
@@ -103,5 +103,5 @@ func nodesOwn(dir string) bool {
 		"/nix", "/root", "/snap", "/var/backups", "/var/db", "/var/mail", "/var/snap", "/var/spool",
 		"/var/lib/apt", "/var/lib/cloud", "/var/lib/dbus", "/var/lib/dpkg", "/var/lib/etcd", "/var/lib/minikube", "/var/lib/rpm", "/var/lib/systemd",
 	}
-	return storage.SystemPath(dir) || path.Dir(dir) == "/home" || slices.ContainsFunc(trees, func(tree string) bool { return storage.Within(dir, tree) })
+	return storage.SystemPath(dir) || path.Dir(dir) == "/home" || slices.ContainsFunc(trees, func(tree string) bool { return snapshot.Within(dir, tree) })
 }

@@ -18,7 +18,7 @@ func (p *planner) prepareMove() error {
 	if to := p.Move.Namespace; to == p.release.Namespace || to == p.release.InstalledIn {
 		return fmt.Errorf("--move-to: release %s is in namespace %s already", p.release.Name, to)
 	}
-	if slices.ContainsFunc(p.release.Hooks, func(h snapshot.Hook) bool { return h.RunsOn(snapshot.PreDelete) || h.RunsOn(snapshot.PostDelete) }) {
+	if slices.ContainsFunc(p.release.Hooks, snapshot.Hook.RunsOnDelete) {
 		p.skipHooks = "they clean up after a release that is leaving for good"
 	}
 	g := p.plain.Graph

@@ -180,7 +180,7 @@ func (p *planner) reclaimFails(claim *object) bool {
 }
 
 func operatorFinalizers(o *object) []string {
-	return lists.Filter(o.Finalizers, func(finalizer string) bool { return !links.ControlPlaneFinalizer(finalizer) })
+	return lists.Filter(o.Finalizers, func(finalizer string) bool { return !snapshot.ControlPlaneFinalizer(finalizer) })
 }
 
 func (p *planner) finalizeEarly(o *object, lead int) bool {

@@ -32,7 +32,7 @@ func (p *planner) gaps() (lines []string) {
 	for i, gap := range p.now.report.Gaps {
 		// What the plain uninstall would take decides what has to be kept.
 		if gap.CouldHide == report.Critical || len(p.Keep) > 0 && p.plain.report.Gaps[i].CouldHide == report.Critical {
-			lines = append(lines, gap.Resource+": "+gap.Message)
+			lines = append(lines, gap.Subject()+": "+gap.Cause())
 		}
 	}
 	return lines

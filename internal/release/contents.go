@@ -42,6 +42,27 @@ func (d document) data() map[string]string {
 	return data
 }
 
+// Contents reads a manifest's own ConfigMaps and Secrets, for the settings that its workloads take from them.
+func Contents(x *extract.Extractor, manifest, namespace string) extract.Reader {
+	stored := sync.OnceValue(func() map[snapshot.ID]document { return withoutDetails(x).documentsIn(manifest, namespace) })
+	return func(id snapshot.ID) (map[string]string, bool) {
+		d, found := stored()[id]
+		return d.data(), found
+	}
+}
+
+// documentsIn holds the objects of a stream by where they would be made. What is no manifest holds none.
+func (p *parser) documentsIn(stream, namespace string) map[snapshot.ID]document {
+	found := map[snapshot.ID]document{}
+	for text := range yamldoc.Split(stream) {
+		documents, _ := p.readDocument(text, "")
+		for _, d := range documents {
+			found[d.Object.Named(cmp.Or(d.Object.Namespace, namespace), d.Object.Name)] = d
+		}
+	}
+	return found
+}
+
 // withScripts reduces the hooks, and reads those that run containers. What they mount is looked for among the hooks,
 // then in the manifest and, for a delete hook, in the cluster and at last among nestedDocuments.
 func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest []document, read extract.Reader) []snapshot.Hook {
@@ -55,7 +76,7 @@ func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest 
 	var reduced []snapshot.Hook
 	for _, h := range hooks {
 		reduced = append(reduced, h.reduced())
-		if stored[locate(h.Object)] = h.document; runsOnDelete(reduced[len(reduced)-1]) {
+		if stored[locate(h.Object)] = h.document; reduced[len(reduced)-1].RunsOnDelete() {
 			atDelete[locate(h.Object)] = h.document
 		}
 	}
@@ -72,7 +93,7 @@ func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest 
 			if d, found := stored[kind.Named(in, name)]; found {
 				return d.data(), true
 			}
-			if !runsOnDelete(reduced[i]) {
+			if !reduced[i].RunsOnDelete() {
 				return nil, false
 			}
 			if read != nil {
@@ -90,7 +111,7 @@ func withScripts(x *extract.Extractor, namespace string, hooks []hook, manifest 
 // nestedDocuments finds the objects whose manifests the release's ConfigMaps hold, for an install hook to apply.
 // A delete hook may mount such an object, and without a cluster this is the only place to see it.
 func nestedDocuments(x *extract.Extractor, stored map[snapshot.ID]document) map[snapshot.ID]document {
-	nested := map[snapshot.ID]document{}
+	nested, p := map[snapshot.ID]document{}, withoutDetails(x)
 	for _, holder := range slices.SortedFunc(maps.Keys(stored), snapshot.ID.Compare) {
 		if holder.GroupKind != snapshot.ConfigMapKind {
 			continue
@@ -100,18 +121,8 @@ func nestedDocuments(x *extract.Extractor, stored map[snapshot.ID]document) map[
 			if extension := path.Ext(key); extension != ".yaml" && extension != ".yml" || !strings.Contains(data[key], "ConfigMap") {
 				continue
 			}
-			for text := range yamldoc.Split(data[key]) {
-				// A file that is no manifest holds no objects.
-				documents, _ := readDocument(x.Outline, script.WithoutPlaceholders(text), "")
-				for _, d := range documents {
-					nested[d.Object.Named(cmp.Or(d.Object.Namespace, holder.Namespace), d.Object.Name)] = d
-				}
-			}
+			maps.Copy(nested, p.documentsIn(script.WithoutPlaceholders(data[key]), holder.Namespace))
 		}
 	}
 	return nested
-}
-
-func runsOnDelete(h snapshot.Hook) bool {
-	return slices.ContainsFunc([]string{snapshot.PreDelete, snapshot.PostDelete}, h.RunsOn)
 }

@@ -62,10 +62,14 @@ func (o outliner) objects(manifest string, hooks []*helmrelease.Hook) ([]snapsho
 	if strings.Count(manifest, "\n---")+len(hooks) > maxDocuments {
 		return nil, ErrTooLarge
 	}
+	p := withoutDetails(o.x)
+	if err := p.budget.Check(manifest); err != nil {
+		return nil, err
+	}
 	var objects []snapshot.Dropped
 	add := func(stream, source string, isHook bool) error {
 		for text := range yamldoc.Split(stream) {
-			documents, err := o.read(text)
+			documents, err := o.read(p, text)
 			if err != nil {
 				return err
 			}
@@ -88,15 +92,15 @@ func (o outliner) objects(manifest string, hooks []*helmrelease.Hook) ([]snapsho
 	return objects, err
 }
 
-func (o outliner) read(text string) ([]snapshot.Document, error) {
+func (o outliner) read(p *parser, text string) ([]snapshot.Document, error) {
 	head := withoutBody(text)
 	if known, found := o.known[head]; found {
 		return known, nil
 	}
-	documents, err := readDocument(o.x.Outline, head, "")
+	documents, err := p.readDocument(head, "")
 	headSuffices := err == nil
 	if !headSuffices {
-		if documents, err = readDocument(o.x.Outline, text, ""); errors.Is(err, yamldoc.ErrTooLarge) {
+		if documents, err = p.readDocument(text, ""); errors.Is(err, yamldoc.ErrTooLarge) {
 			return nil, err
 		}
 	}

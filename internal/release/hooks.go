@@ -8,7 +8,6 @@ import (
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
-	"github.com/audit/audit/internal/extract"
 	"github.com/audit/audit/internal/snapshot"
 	"github.com/audit/audit/internal/yamldoc"
 )
@@ -20,7 +19,7 @@ type hook struct {
 }
 
 // readHooks gives the hooks' objects in the order of execHook in Helm's pkg/action/hooks.go.
-func readHooks(x *extract.Extractor, stored []*helmrelease.Hook) ([]hook, error) {
+func (p *parser) readHooks(stored []*helmrelease.Hook) ([]hook, error) {
 	ordered := slices.DeleteFunc(slices.Clone(stored), func(h *helmrelease.Hook) bool { return h == nil })
 	slices.SortStableFunc(ordered, func(a, b *helmrelease.Hook) int {
 		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name))
@@ -29,7 +28,7 @@ func readHooks(x *extract.Extractor, stored []*helmrelease.Hook) ([]hook, error)
 	for _, h := range ordered {
 		before := len(hooks)
 		for text := range yamldoc.Split(h.Manifest) {
-			documents, err := readDocument(withDetails(x), text, h.Path)
+			documents, err := p.readDocument(text, h.Path)
 			if errors.Is(err, yamldoc.ErrTooLarge) {
 				return nil, err
 			}

@@ -32,22 +32,31 @@ type manifest struct {
 	problem string
 }
 
-// reducer is Extractor.JSON, or Extractor.Outline where no details are wanted.
-type reducer func(content []byte) (*snapshot.Object, error)
+// parser reads the documents of one record, within one budget.
+type parser struct {
+	reduce func(content []byte) (*snapshot.Object, error)
+	budget yamldoc.Budget
+}
+
+// withoutDetails reads only the objects' metadata.
+func withoutDetails(x *extract.Extractor) *parser { return &parser{reduce: x.Outline} }
 
 // withDetails does without the details of an object whose fields a wish cannot read: Helm deletes it all the same.
-func withDetails(x *extract.Extractor) reducer {
-	return func(content []byte) (*snapshot.Object, error) {
+func withDetails(x *extract.Extractor) *parser {
+	return &parser{reduce: func(content []byte) (*snapshot.Object, error) {
 		if o, err := x.JSON(content); err == nil {
 			return o, nil
 		}
 		return x.Outline(content)
-	}
+	}}
 }
 
-func readManifest(x *extract.Extractor, text string) (manifest, error) {
+func (p *parser) readManifest(text string) (manifest, error) {
 	if strings.Count(text, "\n---") > maxDocuments {
 		return manifest{}, ErrTooLarge
+	}
+	if err := p.budget.Check(text); err != nil {
+		return manifest{}, err
 	}
 	parts := releaseutil.SplitManifests(text)
 	order := slices.Collect(maps.Keys(parts))
@@ -55,7 +64,7 @@ func readManifest(x *extract.Extractor, text string) (manifest, error) {
 
 	var m manifest
 	for i, name := range order {
-		documents, err := readDocument(withDetails(x), parts[name], sourceComment(parts[name]))
+		documents, err := p.readDocument(parts[name], sourceComment(parts[name]))
 		if errors.Is(err, yamldoc.ErrTooLarge) {
 			return manifest{}, err
 		}
@@ -71,8 +80,8 @@ func readManifest(x *extract.Extractor, text string) (manifest, error) {
 
 // readDocument reads one YAML document: none, one or, from a List, many objects. With an error it still gives those
 // that it could read.
-func readDocument(reduce reducer, text, source string) ([]document, error) {
-	content, err := yamldoc.ToJSON(text)
+func (p *parser) readDocument(text, source string) ([]document, error) {
+	content, err := p.budget.ToJSON(text)
 	if err != nil || string(content) == "null" {
 		return nil, err
 	}
@@ -90,7 +99,7 @@ func readDocument(reduce reducer, text, source string) ([]document, error) {
 	var documents []document
 	var problem error
 	for _, item := range yamldoc.Flatten(content) {
-		o, err := reduce(item)
+		o, err := p.reduce(item)
 		if err != nil {
 			// Helm never builds what it keeps.
 			if !kept {
@@ -121,14 +130,14 @@ func sourceComment(text string) string {
 }
 
 // readCRDFolder skips what cannot be parsed: with --skip-crds, Helm never looked at it.
-func readCRDFolder(x *extract.Extractor, source *chart.Chart) ([]snapshot.Document, error) {
+func (p *parser) readCRDFolder(source *chart.Chart) ([]snapshot.Document, error) {
 	if source.Metadata == nil || slices.Contains(source.Files, nil) {
 		return nil, nil
 	}
 	var folder []snapshot.Document
 	for _, file := range source.CRDObjects() {
 		for text := range yamldoc.Split(string(file.File.Data)) {
-			documents, err := readDocument(withDetails(x), text, filepath.ToSlash(file.Filename))
+			documents, err := p.readDocument(text, filepath.ToSlash(file.Filename))
 			if errors.Is(err, yamldoc.ErrTooLarge) {
 				return nil, err
 			}

@@ -25,8 +25,8 @@ type Record struct {
 	Payload []byte
 }
 
-// ErrUnreadable means that no record of a release can be decoded, so Helm finds no such release.
-var ErrUnreadable = errors.New("none of its records can be decoded")
+// errUnreadable means that no record of a release can be decoded, so Helm finds no such release.
+var errUnreadable = errors.New("none of its records can be decoded")
 
 // Load reads the highest revision that can be decoded, and what earlier ones add. Like Helm, it skips a record that
 // cannot be decoded. One that is too large is an error, since Helm would act on it.
@@ -55,7 +55,7 @@ func Load(x *extract.Extractor, key snapshot.ReleaseKey, store snapshot.Store, r
 		r.Dropped = dropped(r, earlier)
 		return r, nil
 	}
-	return nil, fmt.Errorf("release %s: %w", key, ErrUnreadable)
+	return nil, fmt.Errorf("release %s: %w", key, errUnreadable)
 }
 
 // FromHelm reads a release that is in memory, such as a rendered chart. It has no records.
@@ -81,16 +81,17 @@ func convert(x *extract.Extractor, key snapshot.ReleaseKey, stored *helmrelease.
 		r.ChartName, r.ChartVersion = source.Metadata.Name, source.Metadata.Version
 	}
 
-	manifest, err := readManifest(x, stored.Manifest)
+	p := withDetails(x)
+	manifest, err := p.readManifest(stored.Manifest)
 	if err != nil {
 		return nil, err
 	}
 	r.ManifestError = manifest.problem
-	hooks, err := readHooks(x, stored.Hooks)
+	hooks, err := p.readHooks(stored.Hooks)
 	if err != nil {
 		return nil, err
 	}
-	if r.CRDFolder, err = readCRDFolder(x, source); err != nil {
+	if r.CRDFolder, err = p.readCRDFolder(source); err != nil {
 		return nil, err
 	}
 

@@ -119,7 +119,7 @@ func TestHistory(t *testing.T) {
 	}
 	expect(t, dropped, []string{"gone 9 false", "old-hook 2 true", "aliased 2 false"})
 	expect(t, fmt.Sprint(got.Revision, got.Records, got.BrokenRecords), "10 [Secret shop/v2 Secret shop/v9 Secret shop/v10] [Secret shop/v11 Secret shop/v12]")
-	if _, err := load(plain("v1", []byte("planted"))); !errors.Is(err, ErrUnreadable) {
+	if _, err := load(plain("v1", []byte("planted"))); !errors.Is(err, errUnreadable) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -188,10 +188,11 @@ func TestGeneratedKeys(t *testing.T) {
 
 func TestBombsAreRefusedCheaply(t *testing.T) {
 	for name, bomb := range map[string]Record{
-		"gzip":      packed("v2", make([]byte, 2*maxRecordBytes)),
-		"values":    packed("v2", []byte(`{"hooks":[`+strings.Repeat("{},", maxRecordValues)+`{}]}`)),
-		"documents": record(stored(2, strings.Repeat("a\n---\n", maxDocuments+1))),
-		"aliases":   record(stored(2, "a: &a "+strings.Repeat("x", 1<<18)+"\nb: ["+strings.Repeat("*a,", 5000)+"]")),
+		"gzip":                    packed("v2", make([]byte, 2*maxRecordBytes)),
+		"values":                  packed("v2", []byte(`{"hooks":[`+strings.Repeat("{},", maxRecordValues)+`{}]}`)),
+		"documents":               record(stored(2, strings.Repeat("a\n---\n", maxDocuments+1))),
+		"values across documents": record(stored(2, strings.Repeat("a: ["+strings.Repeat("{},", 100_000)+"]\n---\n", 6))),
+		"aliases":                 record(stored(2, "a: &a "+strings.Repeat("x", 1<<18)+"\nb: ["+strings.Repeat("*a,", 5000)+"]")),
 	} {
 		var before, after runtime.MemStats
 		good := record(stored(1))

@@ -22,7 +22,7 @@ func (r *Remains) addUnmanaged(releases []*snapshot.Release) {
 	// A finalizer tells the controller more surely than rights on the kind do.
 	for _, o := range r.fates.Abandoned() {
 		for _, finalizer := range o.Finalizers {
-			if links.ControlPlaneFinalizer(finalizer) || r.fates.Doomed(o) || r.g.Duty(o, finalizer).Agent != "" {
+			if snapshot.ControlPlaneFinalizer(finalizer) || r.fates.Doomed(o) || r.g.Duty(o, finalizer).Agent != "" {
 				continue
 			}
 			if servers := r.g.ServersOf(o, finalizer); !servers.Guessed && r.fates.Deserted(servers) {

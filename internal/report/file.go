@@ -30,7 +30,7 @@ func Read(r io.Reader) (*Report, error) {
 		"data":     appendNormal(&report.Data, (*Data).normalise),
 		"external": appendNormal(&report.External, (*External).normalise),
 		"findings": appendNormal(&report.Findings, (*Finding).normalise),
-	})
+	}, "objects")
 	switch {
 	case report.SchemaVersion > SchemaVersion:
 		return nil, fmt.Errorf("it has schema version %d, and this audit reads %d: upgrade audit", report.SchemaVersion, SchemaVersion)
@@ -38,12 +38,12 @@ func Read(r io.Reader) (*Report, error) {
 		return nil, errors.New("it is a snapshot, not a report: save a report with -o json")
 	case head.Reports != nil:
 		return nil, errors.New("it is an overview of many releases: save the report of one with -o json")
+	case report.SchemaVersion < 1 && (err == nil || errors.Is(err, userfile.ErrLacksList)):
+		return nil, errors.New("it is not a report, as it has no schemaVersion: save one with -o json")
 	case err != nil && report.SchemaVersion == 0:
 		return nil, fmt.Errorf("%w (a report is saved with -o json)", err)
 	case err != nil:
 		return nil, err
-	case report.SchemaVersion < 1:
-		return nil, errors.New("it is not a report, as it has no schemaVersion: save one with -o json")
 	}
 	if err := report.normalise(); err != nil {
 		return nil, err

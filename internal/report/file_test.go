@@ -28,13 +28,14 @@ func TestReadTakesAnyLetterCase(t *testing.T) {
 
 func TestReadRefuses(t *testing.T) {
 	for file, want := range map[string]string{
-		`{"schemaVersion":2,"objects":[{"fate":"new"}]}`: "upgrade audit",
-		`{"formatVersion":1,"objects":[{"kind":"A"}]}`:   "it is a snapshot",
-		`{"schemaVersion":1,"reports":[]}`:               "it is an overview",
-		`{}`:                                             "not a report",
-		"Release shop/web":                               "-o json",
-		shouted[:90]:                                     "cut short",
-		`{"schemaVersion":1,"objects":[null]}`:           "no kind",
+		`{"schemaVersion":2,"objects":[{"fate":"new"}]}`:        "upgrade audit",
+		`{"formatVersion":1,"objects":[{"kind":"A"}]}`:          "it is a snapshot",
+		`{"schemaVersion":1,"reports":[]}`:                      "it is an overview",
+		`{"schemaVersion":1,"findings":[]}`:                     `lacks the list "objects"`,
+		`{}`:                                                    "not a report",
+		"Release shop/web":                                      "-o json",
+		shouted[:90]:                                            "cut short",
+		`{"schemaVersion":1,"objects":[null]}`:                  "no kind",
 		`{"schemaVersion":1,"findings":[{"severity":"grave"}]}`: `"grave" is no severity`,
 	} {
 		if _, err := Read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {

@@ -103,38 +103,9 @@ const (
 	Fails    Outcome = "fails"
 )
 
-// Gap is something that could not be read.
-type Gap struct {
-	// Resource is "secrets", "brokers.mq.example.com", or "GROUP/VERSION" where discovery failed.
-	Resource  string `json:"resource"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
-	// Except lists the namespaces in which it was read all the same.
-	Except []string `json:"except,omitempty"`
-	// Reason is "forbidden", "unavailable", "failed" or "corrupt".
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-	// CouldHide is the gravest finding that the gap could hide. A harmless gap has none.
-	CouldHide Severity `json:"couldHide,omitempty"`
-	// Needs is the RBAC rule that closes a forbidden gap.
-	Needs *AccessRule `json:"needs,omitempty"`
-}
-
-// AccessRule is an RBAC rule, in the spelling of a Role.
-type AccessRule struct {
-	APIGroups []string `json:"apiGroups"`
-	Resources []string `json:"resources"`
-	Verbs     []string `json:"verbs"`
-}
-
 // Overview is the answer for many releases, each audited on its own. The most dangerous come first.
 type Overview struct {
 	SchemaVersion int       `json:"schemaVersion"`
 	Cluster       Cluster   `json:"cluster"`
 	Reports       []*Report `json:"reports"`
-}
-
-// AddGap lists a gap, which makes the report incomplete if it could hide a critical finding.
-func (r *Report) AddGap(gap Gap) {
-	r.Gaps, r.Complete = append(r.Gaps, gap), r.Complete && gap.CouldHide != Critical
 }

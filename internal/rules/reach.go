@@ -42,7 +42,7 @@ func (p *Pass) reached() *reach {
 		r.owners.Add(o.Namespace)
 		r.workloads = r.workloads || links.IsWorkload(o.GroupKind)
 		r.custom = r.custom || !snapshot.BuiltInGroup(o.Group)
-		r.finalized = r.finalized || slices.ContainsFunc(o.Finalizers, func(f string) bool { return !links.ControlPlaneFinalizer(f) })
+		r.finalized = r.finalized || slices.ContainsFunc(o.Finalizers, func(f string) bool { return !snapshot.ControlPlaneFinalizer(f) })
 	}
 	r.swept = lists.SetOf(lists.Map(p.Fates.DoomedOfKind(snapshot.NamespaceKind), func(namespace *Object) string { return namespace.Name }))
 	for _, n := range p.needs() {

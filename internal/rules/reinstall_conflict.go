@@ -69,10 +69,10 @@ func checkRefusedInstall(p *Pass) []Finding {
 	for _, o := range p.leftovers(func(*Object, remains.Remain) bool { return true }) {
 		remain := p.Remains.Objects[o]
 		r, origin := p.Origin(o)
-		switch key, _ := o.MarkedFor(); {
+		switch {
 		case remain.Reason == report.ReasonNotOwned:
 			add(o, "stays without this release's ownership marks")
-		case remain.Reason == report.ReasonKeepPolicy && (key != r.Marks() || o.Labels[snapshot.ManagedByLabel] != "Helm"):
+		case remain.Reason == report.ReasonKeepPolicy && !o.MarkedInFull(r):
 			add(o, "is kept, but has lost Helm's ownership marks")
 		case remain.Reason == report.ReasonHook && blocksHook(origin.Hook) && !simulate.AppliesHooks(p.Options.HelmVersion):
 			add(o, "a hook's object, which Helm 3 cannot create again")

@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
-
-const gatewayGroup = "gateway.networking.k8s.io"
 
 // narrowNeeds is every kind in the releases' namespaces, and elsewhere what can refer to them or decide a fate.
 func (p *planner) narrowNeeds() []query {
@@ -35,27 +34,17 @@ func (p *planner) narrowNeeds() []query {
 // refersAcrossNamespaces is true for the kinds that can name an account or a Service of another namespace. Workloads
 // do so by a Service's address, and the provisioners of volumes are among them.
 func refersAcrossNamespaces(gk snapshot.GroupKind) bool {
-	return gk == snapshot.RoleBindingKind || gk.Group == gatewayGroup || topWorkload(gk)
+	return gk == snapshot.RoleBindingKind || gk.Group == snapshot.GatewayGroup || topWorkload(gk)
 }
 
 // calledServices are those that the API server calls: for webhooks, conversions and aggregated APIs.
 func (p *planner) calledServices() []snapshot.ID {
 	var services []snapshot.ID
-	add := func(id *snapshot.ID) {
-		if id != nil && id.Name != "" {
-			services = append(services, *id)
-		}
-	}
 	for object := range p.inventory.of(snapshot.MutatingWebhookKind, snapshot.ValidatingWebhookKind, snapshot.CRDKind, snapshot.APIServiceKind) {
-		spec := object.Spec()
-		for _, webhook := range spec.Webhooks {
-			add(webhook.Service)
-		}
-		if spec.CRD != nil {
-			add(spec.CRD.Conversion)
-		}
-		if spec.APIService != nil {
-			add(spec.APIService.Service)
+		for service := range object.Calls {
+			if service.Name != "" {
+				services = append(services, service)
+			}
 		}
 	}
 	return services
@@ -67,10 +56,10 @@ func (r *roots) confined(c *catalog) bool {
 		return false
 	}
 	for _, release := range r.releases {
-		if len(release.CRDFolder) > 0 || slices.ContainsFunc(release.Hooks, isDeleteHook) {
+		if len(release.CRDFolder) > 0 || slices.ContainsFunc(release.Hooks, snapshot.Hook.RunsOnDelete) {
 			return false
 		}
-		for _, document := range documentsOf(release) {
+		for _, document := range release.Documents() {
 			object := document.Object
 			if !snapshot.BuiltInGroup(object.Group) || !c.types[object.GroupKind].Namespaced || mountsHost(object) {
 				return false
@@ -106,17 +95,7 @@ func (p *planner) leadsOutside(object *snapshot.Object) bool {
 	// Whether another release still exists is written in its namespace.
 	other, marked := object.MarkedFor()
 	return !staysInside || marked && !slices.Contains(p.roots.namespaces, other.Namespace) || mountsHost(object) ||
-		slices.ContainsFunc(object.Finalizers, func(finalizer string) bool { return !servedByControlPlane(finalizer) })
-}
-
-// servedByControlPlane is true for the finalizers that need no controller to be found among the workloads.
-func servedByControlPlane(finalizer string) bool {
-	switch finalizer {
-	case "foregroundDeletion", "orphan", "batch.kubernetes.io/job-tracking", "resource.kubernetes.io/delete-protection",
-		"kubernetes.io/pvc-protection", "kubernetes.io/pv-protection", "kubernetes.io/pv-controller":
-		return true
-	}
-	return false
+		slices.ContainsFunc(object.Finalizers, func(finalizer string) bool { return !snapshot.ControlPlaneFinalizer(finalizer) })
 }
 
 // actsOutside reports whether the releases' accounts may act beyond their namespaces, or as an operator, whose
@@ -133,29 +112,35 @@ func (p *planner) actsOutside() bool {
 			accounts[object.ID] = true
 		}
 	}
+	if len(accounts) == 0 {
+		return false
+	}
+	groups := lists.Set[string]{}
+	for account := range accounts {
+		groups.Add("system:serviceaccounts:" + account.Namespace)
+	}
 	for object := range p.inventory.of(snapshot.ClusterRoleBindingKind, snapshot.RoleBindingKind) {
-		if binding := object.Spec().Binding; binding != nil && p.grantsOutside(object.Namespace, binding, accounts) {
+		if binding := object.Spec().Binding; binding != nil && p.grantsOutside(object.Namespace, binding, accounts, groups) {
 			return true
 		}
 	}
 	return false
 }
 
-func (p *planner) grantsOutside(namespace string, binding *snapshot.Binding, accounts map[snapshot.ID]bool) bool {
+func (p *planner) grantsOutside(namespace string, binding *snapshot.Binding, accounts map[snapshot.ID]bool, groups lists.Set[string]) bool {
 	personal, general := false, false
 	for _, subject := range binding.Subjects {
-		for account := range accounts {
-			personal = personal || namesAccount(subject, namespace, account)
-			general = general || subject.Kind == "Group" && (subject.Name == "system:serviceaccounts" || subject.Name == "system:authenticated")
+		if account, isAccount := subject.Account(namespace); isAccount {
+			personal = personal || accounts[account]
+		} else if subject.Kind == "Group" {
+			personal = personal || groups.Has(subject.Name)
+			general = general || subject.Name == "system:serviceaccounts" || subject.Name == "system:authenticated"
 		}
 	}
 	if !personal && !general {
 		return false
 	}
-	role := snapshot.ClusterRoleKind.Named("", binding.RoleName)
-	if binding.RoleKind == snapshot.RoleKind.Kind {
-		role = snapshot.RoleKind.Named(namespace, binding.RoleName)
-	}
+	role := binding.Role(namespace)
 	var rules []snapshot.Rule
 	if details := p.inventory.find(role).Spec().Role; details != nil {
 		rules = details.Rules
@@ -165,19 +150,6 @@ func (p *planner) grantsOutside(namespace string, binding *snapshot.Binding, acc
 	}
 	// Every cluster lets all accounts read a little, and ask about their own rights.
 	return personal || role.Namespace != "" || slices.ContainsFunc(rules, writes)
-}
-
-func namesAccount(subject snapshot.Subject, bindingNamespace string, account snapshot.ID) bool {
-	switch subject.Kind {
-	case "User":
-		return subject.Name == "system:serviceaccount:"+account.Namespace+":"+account.Name
-	case "Group":
-		return subject.Name == "system:serviceaccounts:"+account.Namespace
-	}
-	if subject.Namespace == "" {
-		subject.Namespace = bindingNamespace
-	}
-	return subject.Name == account.Name && subject.Namespace == account.Namespace
 }
 
 func coversCustomKinds(rule snapshot.Rule) bool {

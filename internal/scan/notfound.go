@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/fields"
 
+	"github.com/audit/audit/internal/lists"
+	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/snapshot"
 	"github.com/audit/audit/internal/suggest"
 )
@@ -48,16 +49,16 @@ func (r *run) releaseNotFound(ctx context.Context, key snapshot.ReleaseKey) erro
 	case len(otherHere) > 0:
 		message += fmt.Sprintf("; it is in Helm's %[1]s store: set HELM_DRIVER=%[1]s", otherStore)
 	case len(elsewhere) > 0:
-		message += foundIn(namespacesOf(elsewhere))
+		message += foundIn(lists.Map(elsewhere, func(key snapshot.ReleaseKey) string { return key.Namespace }))
 	case len(otherElsewhere) > 0:
-		message += foundIn(namespacesOf(otherElsewhere)) + fmt.Sprintf(" and set HELM_DRIVER=%s", otherStore)
+		message += foundIn(lists.Map(otherElsewhere, func(key snapshot.ReleaseKey) string { return key.Namespace })) + fmt.Sprintf(" and set HELM_DRIVER=%s", otherStore)
 	case noNamespace:
 		message += ", which does not exist"
 	case len(neighbours) > 0:
-		if meant, ok := suggest.Closest(key.Name, namesOf(neighbours)); ok {
+		if meant, ok := suggest.Closest(key.Name, lists.Map(neighbours, func(key snapshot.ReleaseKey) string { return key.Name })); ok {
 			return fmt.Errorf("%s; did you mean %q?", message, meant)
 		}
-		message += "; it has " + someOf(namesOf(neighbours))
+		message += "; it has " + someOf(lists.Map(neighbours, func(key snapshot.ReleaseKey) string { return key.Name }))
 	}
 	return errors.New(message)
 }
@@ -112,26 +113,4 @@ func foundIn(namespaces []string) string {
 	return "; it is in namespaces " + someOf(namespaces) + ": choose one with -n"
 }
 
-func someOf(names []string) string {
-	names = slices.Sorted(slices.Values(names))
-	if len(names) > maxHints {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxHints], ", "), len(names)-maxHints)
-	}
-	return strings.Join(names, ", ")
-}
-
-func namespacesOf(keys []snapshot.ReleaseKey) []string {
-	namespaces := make([]string, len(keys))
-	for i, key := range keys {
-		namespaces[i] = key.Namespace
-	}
-	return namespaces
-}
-
-func namesOf(keys []snapshot.ReleaseKey) []string {
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = key.Name
-	}
-	return names
-}
+func someOf(names []string) string { return phrase.List(slices.Sorted(slices.Values(names)), maxHints) }

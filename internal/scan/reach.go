@@ -3,7 +3,6 @@ package scan
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -117,16 +116,8 @@ func (r *roots) claims(object *snapshot.Object) bool {
 	return slices.ContainsFunc(r.sweeps, func(s sweep) bool { return s.takes(object) })
 }
 
-const (
-	// installWindow is how long before a release's first deployment Helm may have installed its crds/ folders.
-	installWindow = 5 * time.Minute
-	// clockSlack allows for the record having the client's time, and the CRD the server's.
-	clockSlack = 10 * time.Second
-)
-
 // mayBeFromSubchart looks for the only traces of a subchart's crds/, which the record does not keep.
 func mayBeFromSubchart(crd *snapshot.Object, release *snapshot.Release) bool {
-	lead := release.FirstDeployed.Sub(crd.Created)
-	return len(release.Subcharts) > 0 && lead >= -clockSlack && lead <= installWindow &&
-		slices.ContainsFunc(crd.Managers, func(m snapshot.Manager) bool { return m.Name == "helm" })
+	from, until := release.InstallTime()
+	return len(release.Subcharts) > 0 && !crd.Created.Before(from) && crd.Created.Before(until) && crd.WrittenByHelm()
 }

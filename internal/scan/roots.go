@@ -44,7 +44,7 @@ func rootsOf(snap *snapshot.Snapshot, c *catalog) *roots {
 		r.namespaces = append(r.namespaces, homes...)
 		for revision := release; revision != nil; revision = revision.Upgrade {
 			r.releases = append(r.releases, revision)
-			for _, document := range documentsOf(revision) {
+			for _, document := range revision.Documents() {
 				r.name(c, document.Object.ID, homes)
 			}
 			for _, hook := range revision.Hooks {
@@ -67,17 +67,6 @@ func rootsOf(snap *snapshot.Snapshot, c *catalog) *roots {
 	return r
 }
 
-func documentsOf(release *snapshot.Release) []snapshot.Document {
-	documents := slices.Concat(release.Manifest, release.CRDFolder)
-	for _, hook := range release.Hooks {
-		documents = append(documents, hook.Document)
-	}
-	for _, dropped := range release.Dropped {
-		documents = append(documents, dropped.Document)
-	}
-	return documents
-}
-
 // name adds an object as written. Without a namespace, it may be in any of homes.
 func (r *roots) name(c *catalog, id snapshot.ID, homes []string) {
 	t, served := c.types[id.GroupKind]
@@ -98,12 +87,8 @@ func (r *roots) name(c *catalog, id snapshot.ID, homes []string) {
 	}
 }
 
-func isDeleteHook(hook snapshot.Hook) bool {
-	return hook.RunsOn(snapshot.PreDelete) || hook.RunsOn(snapshot.PostDelete)
-}
-
 func (r *roots) addScript(c *catalog, types []snapshot.Type, hook snapshot.Hook, homes []string) {
-	if hook.Script == nil || !isDeleteHook(hook) {
+	if hook.Script == nil || !hook.RunsOnDelete() {
 		return
 	}
 	if hook.Object.Namespace != "" {

@@ -46,7 +46,7 @@ type Request struct {
 	Targets []string
 	// Wide lists the whole cluster even for releases that can own nothing outside their namespaces.
 	Wide bool
-	// Everything reads all details everywhere, and every Wish. It needs no release.
+	// Everything reads all details everywhere, and every FieldWish. It needs no release.
 	Everything bool
 	// Prepare is called when the types and releases are loaded, before the reach is planned. It may set
 	// Release.Upgrade. It is called again if a release changes during the scan.

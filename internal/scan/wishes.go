@@ -10,7 +10,7 @@ func (p *planner) wishedEverywhere(gk snapshot.GroupKind) bool {
 	return slices.ContainsFunc(p.wishes, func(w snapshot.Wishes) bool { return slices.Contains(w.Everywhere, gk) })
 }
 
-// wishedKinds are the kinds that hold an object whose fields are wished for, once any Wish is triggered.
+// wishedKinds are the kinds that hold an object whose fields are wished for, once any FieldWish is triggered.
 func (p *planner) wishedKinds() map[snapshot.GroupKind]bool {
 	kinds := map[snapshot.GroupKind]bool{}
 	// What one operator deletes may be another's: an inventory of applied objects can hold cloud resources.

@@ -101,10 +101,6 @@ func projections(v *corev1.Volume) []corev1.VolumeProjection {
 	return nil
 }
 
-func within(name, directory string) bool {
-	return name == directory || strings.HasPrefix(name, strings.TrimSuffix(directory, "/")+"/")
-}
-
 func (sh *shell) absolute(name string) string {
 	if path.IsAbs(name) {
 		return path.Clean(name)
@@ -116,7 +112,7 @@ func (sh *shell) absolute(name string) string {
 func (sh *shell) load(name string, below bool) (complete bool) {
 	complete = true
 	for _, m := range sh.mounts {
-		if within(name, m.MountPath) || below && within(m.MountPath, name) {
+		if snapshot.Within(name, m.MountPath) || below && snapshot.Within(m.MountPath, name) {
 			if !m.loaded {
 				m.loaded = true
 				sh.loadMount(m)
@@ -138,7 +134,7 @@ func (sh *shell) loadMount(m *mount) {
 		}
 		for _, item := range items {
 			inVolume, root := path.Join("/", item.Path), path.Join("/", m.SubPath)
-			if content, present := data[item.Key]; present && within(inVolume, root) {
+			if content, present := data[item.Key]; present && snapshot.Within(inVolume, root) {
 				sh.files[path.Join(m.MountPath, strings.TrimPrefix(inVolume, root))] = file{content, name}
 			}
 		}
@@ -173,7 +169,7 @@ func (sh *shell) list(directory string) (names []string, complete bool) {
 		return nil, false
 	}
 	for _, name := range slices.Sorted(maps.Keys(sh.files)) {
-		if within(name, directory) {
+		if snapshot.Within(name, directory) {
 			names = append(names, name)
 		}
 	}

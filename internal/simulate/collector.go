@@ -75,7 +75,7 @@ func (w *world) ownerAt(dependent *Object, ref snapshot.Owner) *Object {
 
 func (w *world) waitsForDependents(o *Object) bool {
 	s := w.states[o]
-	return s != nil && slices.Contains(s.finalizers, ForegroundFinalizer)
+	return s != nil && slices.Contains(s.finalizers, snapshot.ForegroundFinalizer)
 }
 
 // deleteDependents serves the foreground finalizer.
@@ -99,9 +99,9 @@ func (w *world) deleteDependents(owner *Object) {
 			w.after(0, collect)
 		}
 	}
-	w.hold(owner, Hold{Finalizer: ForegroundFinalizer, Kind: Follows, Why: "foreground deletion waits for what it owns", Behind: blocking})
+	w.hold(owner, Hold{Finalizer: snapshot.ForegroundFinalizer, Kind: Follows, Why: "foreground deletion waits for what it owns", Behind: blocking})
 	if len(blocking) == 0 {
-		w.after(hop, func() { w.clear(owner, ForegroundFinalizer) })
+		w.after(hop, func() { w.clear(owner, snapshot.ForegroundFinalizer) })
 	}
 }
 
@@ -112,7 +112,7 @@ func (w *world) unblock(owner, dependent *Object) {
 	}
 	delete(s.blockers, dependent)
 	if len(s.blockers) == 0 {
-		w.after(hop, func() { w.clear(owner, ForegroundFinalizer) })
+		w.after(hop, func() { w.clear(owner, snapshot.ForegroundFinalizer) })
 	}
 }
 
@@ -121,5 +121,5 @@ func (w *world) orphanDependents(owner *Object) {
 	for _, dependent := range w.g.Dependents(owner) {
 		w.stripped[ownership{owner.UID, dependent}] = true
 	}
-	w.clear(owner, orphanFinalizer)
+	w.clear(owner, snapshot.OrphanFinalizer)
 }

@@ -42,7 +42,7 @@ func (w *world) unfinalize(o *Object) {
 	s := w.state(o)
 	s.unfinalized = true
 	for _, finalizer := range s.finalizers {
-		if finalizer != NamespaceFinalizer {
+		if finalizer != snapshot.NamespaceFinalizer {
 			w.clear(o, finalizer)
 		}
 	}

@@ -6,15 +6,15 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// deleteInstances mirrors CRDFinalizer.deleteInstances in k8s.io/apiextensions-apiserver (v1.34), which goes straight
+// deleteInstances mirrors snapshot.CRDFinalizer.deleteInstances in k8s.io/apiextensions-apiserver (v1.34), which goes straight
 // to storage.
 func (w *world) deleteInstances(crd *Object) {
 	instances := w.g.Instances(crd)
 	for _, instance := range instances {
 		w.request(instance, Cause{Reason: report.ReasonCRDDeleted, By: crd}, byFinalizers, bypassAdmission)
 	}
-	h := Hold{Finalizer: CRDFinalizer, Kind: Follows, Why: "it waits for its instances", Behind: instances}
-	w.holdUntil(crd, h, func() { w.clear(crd, CRDFinalizer) })
+	h := Hold{Finalizer: snapshot.CRDFinalizer, Kind: Follows, Why: "it waits for its instances", Behind: instances}
+	w.holdUntil(crd, h, func() { w.clear(crd, snapshot.CRDFinalizer) })
 }
 
 // registrations lists the APIServices through which a CRD is served.

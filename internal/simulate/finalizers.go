@@ -8,17 +8,6 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// The finalizers whose controllers are played here.
-const (
-	ForegroundFinalizer = "foregroundDeletion"
-	NamespaceFinalizer  = "kubernetes"
-	CRDFinalizer        = "customresourcecleanup.apiextensions.k8s.io"
-	ClaimProtection     = "kubernetes.io/pvc-protection"
-	VolumeProtection    = "kubernetes.io/pv-protection"
-
-	orphanFinalizer = "orphan"
-)
-
 // finalizersFor is what an object carries once a DELETE with that policy is accepted. Mirrors
 // deletionFinalizersForGarbageCollection in k8s.io/apiserver (v1.34).
 func (w *world) finalizersFor(o *Object, policy report.Cascade) []string {
@@ -27,19 +16,19 @@ func (w *world) finalizersFor(o *Object, policy report.Cascade) []string {
 		finalizers = slices.Clone(o.Finalizers)
 	}
 	if o.GroupKind == snapshot.CRDKind {
-		finalizers, policy = append(finalizers, CRDFinalizer), byFinalizers // A CRD's own storage ignores the policy.
+		finalizers, policy = append(finalizers, snapshot.CRDFinalizer), byFinalizers // A CRD's own storage ignores the policy.
 	}
 	if policy != byFinalizers {
-		finalizers = slices.DeleteFunc(finalizers, func(f string) bool { return f == orphanFinalizer || f == ForegroundFinalizer })
+		finalizers = slices.DeleteFunc(finalizers, func(f string) bool { return f == snapshot.OrphanFinalizer || f == snapshot.ForegroundFinalizer })
 	}
 	switch policy {
 	case report.Foreground:
-		finalizers = append(finalizers, ForegroundFinalizer)
+		finalizers = append(finalizers, snapshot.ForegroundFinalizer)
 	case report.Orphan:
-		finalizers = append(finalizers, orphanFinalizer)
+		finalizers = append(finalizers, snapshot.OrphanFinalizer)
 	}
 	if o.GroupKind == snapshot.NamespaceKind {
-		finalizers = append(finalizers, NamespaceFinalizer)
+		finalizers = append(finalizers, snapshot.NamespaceFinalizer)
 	}
 	slices.Sort(finalizers)
 	return slices.Compact(finalizers)
@@ -48,19 +37,19 @@ func (w *world) finalizersFor(o *Object, policy report.Cascade) []string {
 // serve starts the controller of one finalizer.
 func (w *world) serve(o *Object, finalizer string) {
 	switch {
-	case finalizer == ForegroundFinalizer:
+	case finalizer == snapshot.ForegroundFinalizer:
 		w.deleteDependents(o)
-	case finalizer == orphanFinalizer:
+	case finalizer == snapshot.OrphanFinalizer:
 		w.orphanDependents(o)
-	case finalizer == CRDFinalizer && o.GroupKind == snapshot.CRDKind:
+	case finalizer == snapshot.CRDFinalizer && o.GroupKind == snapshot.CRDKind:
 		w.deleteInstances(o)
-	case finalizer == NamespaceFinalizer && o.GroupKind == snapshot.NamespaceKind:
+	case finalizer == snapshot.NamespaceFinalizer && o.GroupKind == snapshot.NamespaceKind:
 		w.after(namespaceDelay, func() { w.emptyNamespace(o) })
-	case finalizer == ClaimProtection:
+	case finalizer == snapshot.ClaimProtection:
 		w.protectClaim(o)
-	case o.GroupKind == snapshot.VolumeKind && (finalizer == VolumeProtection || driverFinalizer(finalizer)):
+	case o.GroupKind == snapshot.VolumeKind && (finalizer == snapshot.VolumeProtection || driverFinalizer(finalizer)):
 		w.protectVolume(o, finalizer)
-	case links.ControlPlaneFinalizer(finalizer):
+	case snapshot.ControlPlaneFinalizer(finalizer):
 		w.clear(o, finalizer)
 	default:
 		w.operate(o, finalizer)
@@ -91,7 +80,7 @@ func (w *world) clear(o *Object, finalizer string) {
 		return
 	}
 	// A Namespace is finalized through a subresource, which webhooks on the resource do not see.
-	if finalizer != NamespaceFinalizer {
+	if finalizer != snapshot.NamespaceFinalizer {
 		if refusal := w.refusal(links.Update, o, o.Version); refusal != nil {
 			w.hold(o, Hold{Finalizer: finalizer, Kind: WebhookRefuses, Why: refusal.Why, Behind: []*Object{refusal.By}})
 			w.retries = append(w.retries, func() { w.clear(o, finalizer) })

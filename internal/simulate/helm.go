@@ -110,7 +110,7 @@ func (w *world) deleteManifest(r *snapshot.Release, documents []*snapshot.Docume
 		o := w.g.Find(id)
 		switch {
 		case o == nil || w.gone(o):
-		case w.helm.checksOwnership && !ownedBy(o, r):
+		case w.helm.checksOwnership && !o.MarkedInFull(r):
 			w.skipped[o] = r
 		case w.request(o, Cause{Reason: report.ReasonManifest, Release: r, Document: document}, w.options.Cascade, document.Object.Version):
 			deleted = append(deleted, o)
@@ -121,12 +121,6 @@ func (w *world) deleteManifest(r *snapshot.Release, documents []*snapshot.Docume
 	}
 	w.pass(batch)
 	return deleted, accepted
-}
-
-// ownedBy mirrors checkOwnership in Helm's pkg/action (v4.3).
-func ownedBy(o *Object, r *snapshot.Release) bool {
-	key, _ := o.MarkedFor()
-	return key == r.Marks() && o.Labels[snapshot.ManagedByLabel] == "Helm"
 }
 
 // purge deletes the records, and stops at the first that it cannot.

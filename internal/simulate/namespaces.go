@@ -31,7 +31,7 @@ func (w *world) emptyNamespace(namespace *Object) {
 
 func (w *world) deleteContents(namespace *Object, objects []*Object, why string, then func()) {
 	w.deleteCollections(namespace, objects)
-	w.holdUntil(namespace, Hold{Finalizer: NamespaceFinalizer, Kind: Follows, Why: why, Behind: objects}, then)
+	w.holdUntil(namespace, Hold{Finalizer: snapshot.NamespaceFinalizer, Kind: Follows, Why: why, Behind: objects}, then)
 }
 
 // deleteCollections mirrors Store.DeleteCollection in k8s.io/apiserver (v1.34), which goes through each kind by name
@@ -79,10 +79,10 @@ func (w *world) nest(o *Object, cause Cause) Cause {
 // finalizeNamespace needs complete discovery, whatever the namespace held.
 func (w *world) finalizeNamespace(namespace *Object) {
 	h := Hold{
-		Finalizer: NamespaceFinalizer, Kind: DiscoveryFails, Behind: w.unavailableAPIs(),
+		Finalizer: snapshot.NamespaceFinalizer, Kind: DiscoveryFails, Behind: w.unavailableAPIs(),
 		Why: "no namespace can be finalized while an aggregated API is unavailable",
 	}
-	w.holdUntil(namespace, h, func() { w.clear(namespace, NamespaceFinalizer) })
+	w.holdUntil(namespace, h, func() { w.clear(namespace, snapshot.NamespaceFinalizer) })
 }
 
 func (w *world) unavailableAPIs() []*Object {

@@ -48,7 +48,7 @@ func (w *world) awaitedBy(o *Object) []*Object {
 	case snapshot.CRDKind:
 		return w.g.Instances(o)
 	}
-	if slices.Contains(o.Finalizers, ForegroundFinalizer) {
+	if slices.Contains(o.Finalizers, snapshot.ForegroundFinalizer) {
 		return w.g.Dependents(o)
 	}
 	return nil
@@ -101,7 +101,7 @@ func (w *world) holdsOn(o *Object) []Hold {
 	for _, finalizer := range s.finalizers {
 		h := s.holds[finalizer]
 		h.Behind = w.standing(h.Behind)
-		if finalizer == ForegroundFinalizer && h.Kind == Follows {
+		if finalizer == snapshot.ForegroundFinalizer && h.Kind == Follows {
 			h.Behind = links.SortedKeys(s.blockers)
 		}
 		holds = append(holds, h)

@@ -27,8 +27,8 @@ func (w *world) holders(claim *Object) []*Object {
 }
 
 func (w *world) protectClaim(claim *Object) {
-	h := Hold{Finalizer: ClaimProtection, Kind: InUse, Why: "a Pod that stays still mounts it", Behind: w.holders(claim)}
-	w.holdUntil(claim, h, func() { w.clear(claim, ClaimProtection) })
+	h := Hold{Finalizer: snapshot.ClaimProtection, Kind: InUse, Why: "a Pod that stays still mounts it", Behind: w.holders(claim)}
+	w.holdUntil(claim, h, func() { w.clear(claim, snapshot.ClaimProtection) })
 }
 
 // protectVolume serves the finalizers that stay on a volume while it is bound.
@@ -38,7 +38,7 @@ func (w *world) protectVolume(volume *Object, finalizer string) {
 		h.Behind = []*Object{claim}
 	}
 	w.holdUntil(volume, h, func() {
-		if finalizer == VolumeProtection {
+		if finalizer == snapshot.VolumeProtection {
 			w.clear(volume, finalizer)
 			return
 		}

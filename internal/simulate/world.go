@@ -126,7 +126,7 @@ func (w *world) preferredVersion(o *Object) string {
 func (w *world) begin(o *Object, finalizers []string) {
 	s := w.state(o)
 	s.deleting, s.since, s.finalizers = true, w.now, finalizers
-	s.orphaning = slices.Contains(finalizers, orphanFinalizer)
+	s.orphaning = slices.Contains(finalizers, snapshot.OrphanFinalizer)
 	w.begun = append(w.begun, o)
 	w.threaten(o)
 	w.noteChange(o)

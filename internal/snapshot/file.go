@@ -84,16 +84,16 @@ func Read(r io.Reader) (*Snapshot, error) {
 			s.Objects = append(s.Objects, o)
 			return err
 		},
-	})
+	}, "types", "releases", "objects", "gaps")
 	switch {
 	case head.FormatVersion > FormatVersion:
 		return nil, fmt.Errorf("it has format version %d, and this audit reads %d: upgrade audit", head.FormatVersion, FormatVersion)
 	case head.SchemaVersion != 0:
 		return nil, errors.New("it is a report, not a snapshot: make a snapshot with --save-snapshot")
+	case head.FormatVersion < 1 && (err == nil || errors.Is(err, userfile.ErrLacksList)):
+		return nil, errors.New("it is not a snapshot, as it has no formatVersion: make one with --save-snapshot")
 	case err != nil:
 		return nil, err
-	case head.FormatVersion < 1:
-		return nil, errors.New("it is not a snapshot, as it has no formatVersion: make one with --save-snapshot")
 	}
 	s.FormatVersion, s.TakenAt, s.Cluster, s.Scope = head.FormatVersion, head.TakenAt, head.Cluster, head.Scope
 	slices.SortStableFunc(s.Objects, func(a, b *Object) int { return a.Compare(b.ID) })

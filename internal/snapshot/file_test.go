@@ -3,12 +3,16 @@ package snapshot
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/audit/audit/internal/userfile"
 )
 
 func sample(objects int) *Snapshot {
@@ -62,7 +66,9 @@ func refusals() map[string]string {
 		`{"formatVersion":1,"takenAt":"Monday"}`:                                            "RFC 3339",
 		`{"formatVersion":1,"releases":[{"name":"a","upgrade":{"hooks":[null]}}]}`:          "has no object",
 		`{"formatVersion":1,"objects":[{"kind":"A","name":"a","details":{"workload":{}}}]}`: "no Pod template",
-		`{"formatVersion":1,"objects":[{"kind":"A","name":"a","uid":"u"},{"kind":"A","name":"b","uid":"u"}]}`: "two objects",
+		`{"formatVersion":1,"types":[],"releases":[],"objects":[]}`:                         `lacks the list "gaps"`,
+		`{"formatVersion":1,"types":[],"releases":[],"gaps":[],"objects":null}`:             `lacks the list "objects"`,
+		`{"formatVersion":1,"types":[],"releases":[],"gaps":[],"objects":[{"kind":"A","name":"a","uid":"u"},{"kind":"A","name":"b","uid":"u"}]}`: "two objects",
 	}
 }
 
@@ -103,4 +109,16 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("%s changed when read again: %v", first, err)
 		}
 	})
+}
+
+func TestABombIsRefusedCheaply(t *testing.T) {
+	pod := `{"kind":"Pod","name":"a","details":{"pod":{"containers":[` + strings.Repeat("{},", 400_000) + `{}]}}},`
+	bomb := strings.NewReader(`{"formatVersion":1,"objects":[` + strings.Repeat(pod, 8))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Read(bomb)
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, userfile.ErrTooLarge) || spent > 16<<20 {
+		t.Errorf("got %v after allocating %d bytes", err, spent)
+	}
 }

@@ -2,7 +2,10 @@ package snapshot
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 )
 
 // Object is what is kept of one API object.
@@ -99,7 +102,7 @@ type Details struct {
 	// Gateway's class and certificates; an autoscaler's target; a claim's class; a volume's CSI Secrets; an
 	// account's pull Secrets. Bindings, webhooks and conversions have their own fields instead.
 	Uses []Use `json:"uses,omitempty"`
-	// Fields is what a Wish kept of a custom resource.
+	// Fields is what a FieldWish kept of a custom resource.
 	Fields json.RawMessage `json:"fields,omitempty"`
 }
 
@@ -129,3 +132,36 @@ const (
 	UseScaleTarget UseWay = "scale-target"
 	UseCredentials UseWay = "credentials"
 )
+
+// WrittenByHelm reports whether Helm, as a program or as another's library, holds fields of the object.
+func (o *Object) WrittenByHelm() bool {
+	return slices.ContainsFunc(o.Managers, func(m Manager) bool { return slices.Contains(NameWords(m.Name), "helm") })
+}
+
+// NameWords splits a name at all that is no letter or digit, in lower case.
+func NameWords(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// MarkedInFull reports whether the object bears all three of Helm's marks for a release. Mirrors checkOwnership in
+// Helm's pkg/action (v4.3).
+func (o *Object) MarkedInFull(r *Release) bool {
+	key, _ := o.MarkedFor()
+	return key == r.Marks() && o.Labels[ManagedByLabel] == "Helm"
+}
+
+// Calls yields the Services that the object has the API server call, each with its admission webhook if it is for one.
+func (o *Object) Calls(yield func(ID, *Webhook) bool) {
+	spec := o.Spec()
+	for i := range spec.Webhooks {
+		if webhook := &spec.Webhooks[i]; webhook.Service != nil && !yield(*webhook.Service, webhook) {
+			return
+		}
+	}
+	switch {
+	case spec.APIService != nil && spec.APIService.Service != nil:
+		yield(*spec.APIService.Service, nil)
+	case spec.CRD != nil && spec.CRD.Conversion != nil:
+		yield(*spec.CRD.Conversion, nil)
+	}
+}

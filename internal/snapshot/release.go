@@ -141,3 +141,26 @@ type Target struct {
 	// From names the mounted ConfigMap whose manifest holds the target.
 	From string `json:"from,omitempty"`
 }
+
+// Documents lists the manifest, the hooks, crds/ and what was dropped, but nothing of Upgrade.
+func (r *Release) Documents() []Document {
+	all := append([]Document(nil), r.Manifest...)
+	for i := range r.Hooks {
+		all = append(all, r.Hooks[i].Document)
+	}
+	all = append(all, r.CRDFolder...)
+	for i := range r.Dropped {
+		all = append(all, r.Dropped[i].Document)
+	}
+	return all
+}
+
+// InstallTime is when the first install may have created the CRDs of its crds/ folders, which come before its record.
+func (r *Release) InstallTime() (from, until time.Time) {
+	// Creation times are cut to the second, and the clock of Helm's machine may be a little off.
+	const lead, slack = 5 * time.Minute, 3 * time.Second
+	return r.FirstDeployed.Add(-lead), r.FirstDeployed.Add(slack + time.Nanosecond)
+}
+
+// RunsOnDelete reports whether an uninstall runs the hook.
+func (h Hook) RunsOnDelete() bool { return h.RunsOn(PreDelete) || h.RunsOn(PostDelete) }

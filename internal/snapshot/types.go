@@ -52,3 +52,6 @@ func BuiltInGroup(group string) bool {
 
 // CRDName is the name of the CustomResourceDefinition that would define the type.
 func (t Type) CRDName() string { return t.Resource + "." + t.Group }
+
+// GatewayGroup is that of the Gateway API, whose kinds refer to each other across namespaces.
+const GatewayGroup = "gateway.networking.k8s.io"

@@ -64,16 +64,3 @@ func (r *Release) validate() error {
 	}
 	return nil
 }
-
-// Documents lists the manifest, the hooks, crds/ and what was dropped, but nothing of Upgrade.
-func (r *Release) Documents() []Document {
-	all := append([]Document(nil), r.Manifest...)
-	for i := range r.Hooks {
-		all = append(all, r.Hooks[i].Document)
-	}
-	all = append(all, r.CRDFolder...)
-	for i := range r.Dropped {
-		all = append(all, r.Dropped[i].Document)
-	}
-	return all
-}

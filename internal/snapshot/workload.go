@@ -1,5 +1,7 @@
 package snapshot
 
+import "strings"
+
 // Workload is what a Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController, Job or CronJob adds to
 // its Pod template.
 type Workload struct {
@@ -81,4 +83,9 @@ type Mention struct {
 	Name      string `json:"name"`
 	// Address is true where the name is the host of a Service ("NAME.NS.svc", "http://NAME:80").
 	Address bool `json:"address,omitempty"`
+}
+
+// Within reports whether a clean path is the directory or lies below it.
+func Within(name, directory string) bool {
+	return name == directory || strings.HasPrefix(name, strings.TrimSuffix(directory, "/")+"/")
 }

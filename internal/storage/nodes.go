@@ -91,11 +91,6 @@ func holdsData(volume snapshot.PodVolume) bool {
 		!slices.Contains([]string{".sock", ".socket", ".lock"}, path.Ext(volume.HostPath))
 }
 
-// Within reports whether a clean path is the directory or lies below it.
-func Within(name, directory string) bool {
-	return name == directory || strings.HasPrefix(name, strings.TrimSuffix(directory, "/")+"/")
-}
-
 // SystemPath reports whether a path on a node is the node's own, or scratch space, rather than a workload's data.
 func SystemPath(name string) bool {
 	name = path.Clean("/" + name)
@@ -107,5 +102,5 @@ func SystemPath(name string) bool {
 		"/var/lib/k0s", "/var/lib/rancher", "/var/snap/microk8s",
 		"/var/log/audit", "/var/log/containers", "/var/log/journal", "/var/log/pods",
 	}
-	return slices.Contains(whole, name) || slices.ContainsFunc(trees, func(tree string) bool { return Within(name, tree) })
+	return slices.Contains(whole, name) || slices.ContainsFunc(trees, func(tree string) bool { return snapshot.Within(name, tree) })
 }

@@ -104,7 +104,7 @@ func teachHelmReleases(g *links.Graph) *lists.Groups[snapshot.ReleaseKey, *Objec
 		// That release's record is not read, so Helm's marks stand in for its manifest.
 		doomed := lists.Filter(g.MarkedFor(marks), func(marked *Object) bool {
 			return g.WorkloadAbove(marked) == nil && marked.Annotations[snapshot.ResourcePolicyAnnotation] == "" &&
-				(len(marked.Owners) == 0 || links.WrittenByHelm(marked))
+				(len(marked.Owners) == 0 || marked.WrittenByHelm())
 		})
 		if !h.Spec.Uninstall.KeepHistory {
 			doomed = append(doomed, g.WithPrefix(snapshot.SecretKind.Named(records.Namespace, "sh.helm.release.v1."+records.Name+".v"))...)

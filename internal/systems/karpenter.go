@@ -13,7 +13,6 @@ const karpenterFinalizer = "karpenter.sh/termination"
 type nodeClaim struct {
 	Status struct {
 		ProviderID string `json:"providerID,omitempty"`
-		NodeName   string `json:"nodeName,omitempty"`
 	} `json:"status,omitzero"`
 }
 

@@ -57,7 +57,7 @@ func (a *Assessment) sharerOf(o *Object) string {
 			return "also owned by " + owner.String()
 		}
 	}
-	if key, marked := o.MarkedFor(); marked && links.WrittenByHelm(o) {
+	if key, marked := o.MarkedFor(); marked && o.WrittenByHelm() {
 		return "also in release " + key.String()
 	}
 	if authors := links.Authors(o); len(authors) > 1 {

@@ -34,8 +34,8 @@ func (c *Cluster) Operator(path, release string, rules ...snapshot.Rule) Object 
 // Claim adds a claim that is bound to "PersistentVolume pv-NAME", which Driver provisioned for StorageClass "standard".
 func (c *Cluster) Claim(path string, reclaim snapshot.ReclaimPolicy) Object {
 	c.Add("StorageClass standard").Set().Provisioner = Driver
-	claim := c.Add("PersistentVolumeClaim "+path).Finalized("kubernetes.io/pvc-protection", "")
-	volume := c.Add("PersistentVolume pv-"+claim.Name).Finalized("kubernetes.io/pv-protection", "").Annotate(snapshot.ProvisionedByAnnotation, Driver)
+	claim := c.Add("PersistentVolumeClaim "+path).Finalized(snapshot.ClaimProtection, "")
+	volume := c.Add("PersistentVolume pv-"+claim.Name).Finalized(snapshot.VolumeProtection, "").Annotate(snapshot.ProvisionedByAnnotation, Driver)
 	id := claim.ID
 	claim.Set().Claim = &snapshot.Claim{Volume: volume.Name, Size: "1Gi", Phase: "Bound"}
 	volume.Set().Volume = &snapshot.Volume{Reclaim: reclaim, Phase: "Bound", Claim: &id, ClaimUID: claim.UID, Source: "csi", Driver: Driver}

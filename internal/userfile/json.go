@@ -17,25 +17,40 @@ const (
 	maxEntryBytes  = 32 << 20
 	maxEntryValues = 1_000_000
 	maxMembers     = 100
+	maxValues      = 30_000_000
+	// Beyond its first freeValues, a file must spend bytesPerValue on each. Real ones spend twice that, and a bomb one or two.
+	freeValues    = 200_000
+	bytesPerValue = 8
+	// The decoder goes through a run of white space again with each read.
+	maxBlankBytes = 256 << 10
 )
+
+// ErrLacksList marks a file that is sound but for a list that it must have.
+var ErrLacksList = errors.New("it lacks the list")
 
 // Entry takes one entry of a list, by calling decode once.
 type Entry func(decode func(into any) error) error
 
 // ReadJSON reads one JSON object of at most limit bytes, in any encoding that Read takes, gzipped or not. The members
-// named in lists are streamed entry by entry. The others go into head, even on failure, so that the caller can tell
-// a file of another kind or version from a corrupt one. Errors are one line, and quote no value.
-func ReadJSON(r io.Reader, limit int64, head any, lists map[string]Entry) error {
+// named in lists are streamed entry by entry, and the required ones must be there: a missing list is no empty one. The
+// others go into head, even on failure, so that the caller can tell a file of another kind or version from a corrupt
+// one. Errors are one line, and quote no value.
+func ReadJSON(r io.Reader, limit int64, head any, lists map[string]Entry, required ...string) error {
 	text, err := unpacked(r)
 	if err != nil {
 		return explain(err)
 	}
-	s := &stream{meter: meter{source: text, limit: limit}, rest: map[string]json.RawMessage{}}
+	s := &stream{meter: meter{source: text, limit: limit}, rest: map[string]json.RawMessage{}, listed: map[string]bool{}}
 	s.decoder = json.NewDecoder(&s.meter)
 	readErr := s.object(lists)
 	rest, err := json.Marshal(s.rest)
 	if err == nil {
 		err = json.Unmarshal(rest, head)
+	}
+	for _, name := range required {
+		if err == nil && !s.listed[name] {
+			err = fmt.Errorf("%w %q", ErrLacksList, name)
+		}
 	}
 	return explain(firstOf(readErr, err))
 }
@@ -60,6 +75,7 @@ type stream struct {
 	meter   meter
 	decoder *json.Decoder
 	rest    map[string]json.RawMessage
+	listed  map[string]bool
 	entries int
 }
 
@@ -115,6 +131,7 @@ func (s *stream) list(name string, entry Entry) error {
 	if first != json.Delim('[') {
 		return fmt.Errorf("it is corrupt: %q is not a list", name)
 	}
+	s.listed[name] = true
 	for s.decoder.More() {
 		if s.entries++; s.entries > maxEntries {
 			return fmt.Errorf("%w of %d entries", ErrTooLarge, maxEntries)
@@ -132,7 +149,9 @@ func (s *stream) list(name string, entry Entry) error {
 type meter struct {
 	source                  io.Reader
 	limit, total            int64
+	values                  int64
 	entryBytes, entryValues int
+	blankBytes              int
 	err                     error
 }
 
@@ -143,7 +162,12 @@ func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.source.Read(p[:min(len(p), 64<<10)])
 	m.total += int64(n)
 	m.entryBytes += n
-	m.entryValues += bytes.Count(p[:n], []byte(","))
+	values := bytes.Count(p[:n], []byte(",")) + bytes.Count(p[:n], []byte("{"))
+	m.values += int64(values)
+	m.entryValues += values
+	if m.blankBytes += n; len(bytes.TrimSpace(p[:n])) > 0 {
+		m.blankBytes = 0
+	}
 	switch {
 	case m.total > m.limit:
 		n, err = 0, tooLarge(m.limit)
@@ -151,6 +175,12 @@ func (m *meter) Read(p []byte) (int, error) {
 		n, err = 0, fmt.Errorf("%w for one entry", tooLarge(maxEntryBytes))
 	case m.entryValues > maxEntryValues:
 		n, err = 0, fmt.Errorf("%w of %d values for one entry", ErrTooLarge, maxEntryValues)
+	case m.values > maxValues:
+		n, err = 0, fmt.Errorf("%w of %d values", ErrTooLarge, maxValues)
+	case m.values > freeValues+m.total/bytesPerValue:
+		n, err = 0, fmt.Errorf("%w of one value in %d bytes, after the first %d", ErrTooLarge, bytesPerValue, freeValues)
+	case m.blankBytes > maxBlankBytes:
+		n, err = 0, fmt.Errorf("%w of %d KiB of white space in a row", ErrTooLarge, maxBlankBytes>>10)
 	}
 	m.err = err
 	return n, err

@@ -77,12 +77,27 @@ func TestReadJSON(t *testing.T) {
 	for input, want := range map[string]string{
 		"": "it is empty", "name: x": "not a JSON object", "[]": "not a JSON object", "{}{}": "more text",
 		`{"list": 1}`: "not a list", `{"name": 1}`: "wrong type", `{"a": x}`: "not valid",
-		packed.String()[:packed.Len()-2]:                           "cut short",
-		strings.Repeat(" ", 5<<20):                                 "limit of 4 MiB",
-		`{"a": [` + strings.Repeat("1,", maxEntryValues+1) + "1]}": "values for one entry",
+		packed.String()[:packed.Len()-2]:       "cut short",
+		`{"a": "` + strings.Repeat("a", 5<<20): "limit of 4 MiB",
 	} {
 		if _, _, err := readList(input, 4<<20); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", input, err, want)
+		}
+	}
+}
+
+func TestReadJSONStopsAtEachLimit(t *testing.T) {
+	const padded = "1,          "
+	for want, input := range map[string]string{
+		"values for one entry":   `{"a": [` + strings.Repeat(padded, maxEntryValues+1),
+		"32 MiB for one entry":   `{"list": ["` + strings.Repeat("a", maxEntryBytes+1<<20),
+		"1000000 entries":        `{"list": [` + strings.Repeat(padded, maxEntries+2),
+		"100 members":            `{` + strings.Repeat(`"a": 1,`, maxMembers+2),
+		"one value in 8 bytes":   `{"list": [` + strings.Repeat("1,", 2*freeValues),
+		"256 KiB of white space": `{"list": [` + strings.Repeat(" ", 2*maxBlankBytes),
+	} {
+		if _, _, err := readList(input, 64<<20); !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

@@ -19,8 +19,11 @@ const (
 	maxValues = 500_000
 )
 
+// maxSharedValues is the limit on all documents of one Budget.
+const maxSharedValues = 1_000_000
+
 // ErrTooLarge marks a document that is refused for its size, although it may be valid.
-var ErrTooLarge = errors.New("a YAML document exceeds the limit of 16 MiB or 500,000 values, with its aliases expanded")
+var ErrTooLarge = errors.New("its YAML exceeds the limit of 16 MiB or 500,000 values a document, or 1,000,000 values in all, with aliases expanded")
 
 var errorLine = regexp.MustCompile(`^yaml: line (\d+):`)
 
@@ -37,8 +40,22 @@ func Split(stream string) iter.Seq[string] {
 }
 
 // ToJSON converts one document, as Helm and kubectl do. One that holds only comments gives "null".
-func ToJSON(document string) ([]byte, error) {
-	if err := checkSize(document); err != nil {
+func ToJSON(document string) ([]byte, error) { return new(Budget).ToJSON(document) }
+
+// Budget bounds what many documents may cost together. The zero value is unspent.
+type Budget struct{ spent int }
+
+// Check refuses at once a stream that the budget cannot hold even before its aliases are expanded.
+func (b *Budget) Check(stream string) error {
+	if b.spent+countValues(stream) > maxSharedValues {
+		return ErrTooLarge
+	}
+	return nil
+}
+
+// ToJSON is the function of that name, charged to the budget.
+func (b *Budget) ToJSON(document string) ([]byte, error) {
+	if err := b.charge(document); err != nil {
 		return nil, err
 	}
 	converted, err := yaml.YAMLToJSON([]byte(document))
@@ -54,16 +71,18 @@ func ToJSON(document string) ([]byte, error) {
 	return nil, errors.New("invalid YAML")
 }
 
-func checkSize(document string) error {
-	if len(document) > maxBytes {
-		return ErrTooLarge
-	}
-	// Every value but the first follows one of these, so their number bounds what a parser allocates.
+// countValues bounds what a parser allocates: every value but the first follows one of these marks.
+func countValues(text string) int {
 	marks := 0
 	for _, mark := range []string{"\n", "\r", ",", "[", "{", "- ", "? "} {
-		marks += strings.Count(document, mark)
+		marks += strings.Count(text, mark)
 	}
-	if marks > maxValues {
+	return marks
+}
+
+func (b *Budget) charge(document string) error {
+	values := countValues(document)
+	if b.spent += values; len(document) > maxBytes || values > maxValues || b.spent > maxSharedValues {
 		return ErrTooLarge
 	}
 	if !mayHaveAlias(document) {
@@ -73,7 +92,12 @@ func checkSize(document string) error {
 	if yamlnode.Unmarshal([]byte(document), &root) != nil {
 		return errors.New("invalid YAML")
 	}
-	if left := (budget{maxBytes, 2 * maxValues}); !left.spend(&root, 0) {
+	// A value and its key are two nodes. Long text counts too, as an alias repeats it.
+	const mostNodes, bytesPerValue = 2 * maxValues, 32
+	left := allowance{maxBytes, mostNodes}
+	held := left.spend(&root, 0)
+	expanded := max((mostNodes-left.nodes)/2, (maxBytes-left.bytes)/bytesPerValue)
+	if b.spent += max(0, expanded-values); !held || b.spent > maxSharedValues {
 		return ErrTooLarge
 	}
 	return nil
@@ -109,10 +133,11 @@ func namesAfter(text, mark string) iter.Seq[string] {
 	}
 }
 
-type budget struct{ bytes, nodes int }
+// allowance is what is left of one document's limits.
+type allowance struct{ bytes, nodes int }
 
-// spend charges a node with its aliases expanded, and reports whether the budget held.
-func (b *budget) spend(node *yamlnode.Node, depth int) bool {
+// spend charges a node with its aliases expanded, and reports whether the allowance held.
+func (b *allowance) spend(node *yamlnode.Node, depth int) bool {
 	const maxDepth = 10_000 // The parser's own; only an alias to an ancestor gets deeper.
 	b.bytes -= len(node.Value)
 	b.nodes--

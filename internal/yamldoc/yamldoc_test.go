@@ -49,3 +49,16 @@ func FuzzToJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestDocumentsShareABudget(t *testing.T) {
+	var budget Budget
+	document, accepted := "a: &a "+strings.Repeat("x", 1<<18)+"\nb: ["+strings.Repeat("*a,", 59)+"]", 0
+	for ; accepted < 10; accepted++ {
+		if _, err := budget.ToJSON(document); errors.Is(err, ErrTooLarge) {
+			break
+		}
+	}
+	if accepted != 2 {
+		t.Errorf("%d documents that expand to 15 MiB each are accepted, want 2", accepted)
+	}
+}

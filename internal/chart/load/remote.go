@@ -159,7 +159,8 @@ var (
 	urlQuery = regexp.MustCompile(`(://[^\s?]*)\?[^\s"]*[^\s":]`)
 )
 
-// withoutCredentials cleans a message that may quote URLs, in which a user and a query may both be secret.
+// withoutCredentials cleans a message that may quote URLs, in which a user and a query may both be secret. Unlike a
+// setting's URL, a chart's may have an "@" in its path, before a digest, and ends at a quote.
 func withoutCredentials(message string) string {
 	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(message, "://"), "$1")
 }

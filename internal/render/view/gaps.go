@@ -2,7 +2,6 @@ package view
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
@@ -54,34 +53,9 @@ func (v *View) gaps(limits Limits) Table {
 	return table
 }
 
-// gapSubject says what a gap is of: "secrets outside shop".
-func gapSubject(gap *report.Gap) string {
-	subject := strings.TrimSpace(gap.Resource + " " + gap.Name)
-	if gap.Namespace != "" {
-		subject += " in " + gap.Namespace
-	}
-	if len(gap.Except) > 0 {
-		subject += " outside " + phrase.List(gap.Except, alikeRows)
-	}
-	return text.Clean(subject)
-}
+func gapSubject(gap *report.Gap) string { return text.Clean(gap.Subject()) }
 
-// gapCause says why it was not read, and which right would close it.
-func gapCause(gap *report.Gap) string {
-	cause := gap.Reason
-	switch {
-	case gap.Needs != nil:
-		groups := make([]string, len(gap.Needs.APIGroups))
-		for i, group := range gap.Needs.APIGroups {
-			groups[i] = `"` + group + `"`
-		}
-		cause += "; needs " + strings.Join(gap.Needs.Verbs, ", ") + " on " + strings.Join(gap.Needs.Resources, ", ") +
-			" in API group " + strings.Join(groups, ", ")
-	case gap.Message != "":
-		cause += ": " + gap.Message
-	}
-	return text.Clean(cause)
-}
+func gapCause(gap *report.Gap) string { return text.Clean(gap.Cause()) }
 
 // IncompleteRule stands for gaps in formats where every result needs a rule.
 const IncompleteRule = "scan-incomplete"

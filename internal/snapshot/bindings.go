@@ -1,0 +1,31 @@
+package snapshot
+
+import (
+	"cmp"
+	"strings"
+)
+
+const accountUserPrefix = "system:serviceaccount:"
+
+// AccountUser is the name by which the API server knows a ServiceAccount.
+func AccountUser(account ID) string {
+	return accountUserPrefix + account.Namespace + ":" + account.Name
+}
+
+// Account is the ServiceAccount that the subject of a binding in that namespace stands for, if it stands for one.
+func (s Subject) Account(bindingNamespace string) (ID, bool) {
+	if s.Kind == ServiceAccountKind.Kind {
+		return ServiceAccountKind.Named(cmp.Or(s.Namespace, bindingNamespace), s.Name), true
+	}
+	rest, isAccount := strings.CutPrefix(s.Name, accountUserPrefix)
+	namespace, name, _ := strings.Cut(rest, ":")
+	return ServiceAccountKind.Named(namespace, name), isAccount
+}
+
+// Role is what a binding in that namespace refers to.
+func (b *Binding) Role(namespace string) ID {
+	if b.RoleKind == RoleKind.Kind {
+		return RoleKind.Named(namespace, b.RoleName)
+	}
+	return ClusterRoleKind.Named("", b.RoleName)
+}

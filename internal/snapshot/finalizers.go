@@ -1,0 +1,22 @@
+package snapshot
+
+// The finalizers of Kubernetes' own controllers that decide fates.
+const (
+	ForegroundFinalizer = "foregroundDeletion"
+	OrphanFinalizer     = "orphan"
+	NamespaceFinalizer  = "kubernetes"
+	CRDFinalizer        = "customresourcecleanup.apiextensions.k8s.io"
+	ClaimProtection     = "kubernetes.io/pvc-protection"
+	VolumeProtection    = "kubernetes.io/pv-protection"
+)
+
+// ControlPlaneFinalizer reports whether Kubernetes itself serves a finalizer, so that no workload need be found for it.
+func ControlPlaneFinalizer(finalizer string) bool {
+	switch finalizer {
+	case ForegroundFinalizer, OrphanFinalizer, NamespaceFinalizer, CRDFinalizer, ClaimProtection, VolumeProtection,
+		"kubernetes.io/pv-controller", "kubernetes.io/vac-protection",
+		"batch.kubernetes.io/job-tracking", "networking.k8s.io/service-cidr-finalizer", "resource.kubernetes.io/delete-protection":
+		return true
+	}
+	return false
+}
