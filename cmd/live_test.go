@@ -46,6 +46,15 @@ func TestLive(t *testing.T) {
 	})
 	t.Run("no secret comes out", func(t *testing.T) { testNoSecretComesOut(t, shell) })
 	t.Run("nor out of the follow-up commands", func(t *testing.T) { testNoSecretComesOutAfterwards(t, shell) })
+	t.Run("a dead metrics API hides nothing", func(t *testing.T) {
+		cluster.Shell().Apply(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.metrics.k8s.io}, spec: {
+  group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 100, versionPriority: 100, service: {namespace: default, name: absent}}}`)
+		shell.Bash(t, `for _ in $(seq 150); do kubectl get --raw /apis | grep -q metrics.k8s.io && exit; sleep 0.2; done; exit 1`)
+		got := shell.Try(t, programName, "uninstall", "calm", "-n", "blog", "--fail-on", "info")
+		if got.Exit != 0 || !strings.Contains(got.Stdout, "Could hide nothing: metrics.k8s.io/v1beta1") {
+			t.Errorf("%+v, want exit 0 and a harmless gap", got)
+		}
+	})
 	user.AssertOnlyRead(t)
 }
 

@@ -17,7 +17,7 @@ func (p *Pass) Weigh(gap snapshot.Gap) report.Severity {
 		return report.Warning
 	case gap.HoldsNothing():
 		return ""
-	case p.sweeps(gap), p.hidesTarget(gap), p.hidesRefusal(gap), p.hidesDriversUser(gap):
+	case p.sweeps(gap), p.hidesTarget(gap), p.hidesRefusal(gap), p.hidesDriversUser(gap), p.hidesBlocker(gap):
 		return report.Critical
 	}
 	worst, known := p.bearing(gap)
@@ -109,6 +109,13 @@ func (p *Pass) calls(webhook *snapshot.Webhook) bool {
 // hidesDriversUser reports whether the gap hides a claim whose storage driver goes.
 func (p *Pass) hidesDriversUser(gap snapshot.Gap) bool {
 	return gap.GroupKind == snapshot.ClaimKind && coversAny(gap, p.reached().stranded)
+}
+
+// hidesBlocker reports whether the gap is in a cluster-scoped kind while a foreground deletion is asked for. Such an
+// object is never collected with a namespaced owner, and so would hold that for good.
+func (p *Pass) hidesBlocker(gap snapshot.Gap) bool {
+	t, served := p.Graph.Type(gap.GroupKind)
+	return p.Options.Cascade == report.Foreground && served && !t.Namespaced && !t.Undeletable && !gap.DetailsOnly && len(p.reached().owners) > 0
 }
 
 // bearing weighs a gap in a kind whose part in a deletion is known.

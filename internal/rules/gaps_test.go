@@ -75,3 +75,16 @@ func TestWeigh(t *testing.T) {
 		})
 	}
 }
+
+func TestAClusterScopedGapCouldHideAForegroundHang(t *testing.T) {
+	c := testsnapshot.New()
+	c.Add("ClusterRole blocker").ControlledBy(c.Chart(secret).UID)
+	foreground := report.Options{Cascade: report.Foreground}
+	if r := uninstall(t, c, foreground); r.Summary.Stuck == 0 {
+		t.Fatalf("nothing hangs where all is read: %+v", r.Summary)
+	}
+	c.Hide(snapshot.Gap{GroupKind: snapshot.ClusterRoleKind})
+	if uninstall(t, c, foreground).Complete || !uninstall(t, c, report.Options{}).Complete {
+		t.Error("the report must be incomplete under foreground deletion, and only there")
+	}
+}
