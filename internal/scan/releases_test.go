@@ -25,7 +25,7 @@ func TestFindingReleases(t *testing.T) {
 		`release "legacy" not found in namespace "shop"; it is in Helm's configmap store: set HELM_DRIVER=configmap`:              named("shop", "legacy"),
 		`release "legacy" not found in namespace "default"; it is in namespace "shop": use -n shop and set HELM_DRIVER=configmap`: named("", "legacy"),
 		`release "biling" not found in namespace "shop"; did you mean "billing"?`:                                                 named("shop", "shop", "biling"),
-		`release "payments" not found in namespace "shop"; it has billing, shop`:                                                  named("shop", "payments"),
+		`release "payments" not found in namespace "shop"; it has billing and shop`:                                               named("shop", "payments"),
 		`release "x" not found in namespace "nowhere", which does not exist`:                                                      named("nowhere", "x"),
 		`namespace "nowhere" does not exist`:                                                                                      {Namespace: "nowhere", All: true},
 		`"a,b" is not a valid release name`:                                                                                       named("shop", "a,b"),
