@@ -22,14 +22,9 @@ func (a *app) explainCommand() *cobra.Command {
 
   # One rule
   audit explain crd-deletes-resources`,
-		Args: atMost(1),
-		RunE: a.explain,
-		ValidArgsFunction: func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return cobra.NoFileCompletions(command, args, typed)
-			}
-			return completeRules(command, args, typed)
-		},
+		Args:              atMost(1),
+		RunE:              a.explain,
+		ValidArgsFunction: onlyFirst(completeRules),
 	}
 	addColourFlag(command)
 	addConfigFlag(command)

@@ -73,26 +73,27 @@ Exit codes:
 	root.Flags().Bool(insecureFlag, false, "")
 	hide(root.Flags(), insecureFlag)
 
-	for _, command := range a.commands() {
+	commands := a.commands()
+	for _, command := range commands {
 		offerNoFiles(command)
 		root.AddCommand(command)
 	}
-	root.SetHelpCommand(a.helpCommand())
+	root.SetHelpCommand(a.helpCommand(namesOf(commands)))
 	root.SetGlobalNormalizationFunc(otherSpellings())
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetHelpFunc(func(command *cobra.Command, _ []string) { a.stdout.print(a.help(command)) })
 	return root
 }
 
-func (a *app) commandNames() []string { return lists.Map(a.commands(), (*cobra.Command).Name) }
+func namesOf(commands []*cobra.Command) []string { return lists.Map(commands, (*cobra.Command).Name) }
 
 // helpCommand is cobra's, except that an unknown command is an error.
-func (a *app) helpCommand() *cobra.Command {
+func (a *app) helpCommand(names []string) *cobra.Command {
 	return &cobra.Command{
 		Use:               "help [COMMAND]",
 		Short:             "Show a command's help",
 		Example:           "  audit help uninstall",
-		ValidArgsFunction: onlyFirst(oneOf(a.commandNames())),
+		ValidArgsFunction: onlyFirst(oneOf(names)),
 		RunE: func(help *cobra.Command, args []string) error {
 			command, _, err := help.Root().Find(args)
 			if len(args) > 0 && (err != nil || !command.HasParent()) {
@@ -108,7 +109,7 @@ func (a *app) helpCommand() *cobra.Command {
 func (a *app) runRoot(root *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0:
-		return usageError{suggest.Unknown("command", args[0], a.commandNames())}
+		return usageError{suggest.Unknown("command", args[0], namesOf(a.commands()))}
 	case root.Flags().Changed("version"):
 		a.stdout.print(a.versionLine())
 		return nil

@@ -96,7 +96,7 @@ func (g *Graph) GrantsWith(account snapshot.ID, created []*Object) []Grant {
 	}
 	var grants []Grant
 	added := bySubject(created)
-	for _, subject := range []string{snapshot.AccountUser(account), "system:serviceaccounts:" + account.Namespace, "system:serviceaccounts"} {
+	for _, subject := range []string{snapshot.AccountUser(account), snapshot.AccountsIn(account.Namespace), snapshot.AllAccounts} {
 		standing := lists.Filter(g.bindings().Of(subject), func(o *Object) bool { return createdAs(o.ID) == nil })
 		for _, binding := range append(standing, added.Of(subject)...) {
 			id := binding.Spec().Binding.Role(binding.Namespace)

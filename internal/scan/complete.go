@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/snapshot"
 )
 
@@ -20,7 +19,7 @@ func (s *Scanner) ReleaseNames(ctx context.Context, namespace string, store snap
 	if err != nil {
 		return nil, fmt.Errorf("cannot list releases: %w", err)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(lists.Map(keys, func(key snapshot.ReleaseKey) string { return key.Name })))), nil
+	return slices.Compact(slices.Sorted(slices.Values(namesOf(keys)))), nil
 }
 
 // Namespaces lists the cluster's namespaces, sorted, for shell completion.

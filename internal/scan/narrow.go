@@ -117,7 +117,7 @@ func (p *planner) actsOutside() bool {
 	}
 	groups := lists.Set[string]{}
 	for account := range accounts {
-		groups.Add("system:serviceaccounts:" + account.Namespace)
+		groups.Add(snapshot.AccountsIn(account.Namespace))
 	}
 	for object := range p.inventory.of(snapshot.ClusterRoleBindingKind, snapshot.RoleBindingKind) {
 		if binding := object.Spec().Binding; binding != nil && p.grantsOutside(object.Namespace, binding, accounts, groups) {
@@ -134,7 +134,7 @@ func (p *planner) grantsOutside(namespace string, binding *snapshot.Binding, acc
 			personal = personal || accounts[account]
 		} else if subject.Kind == "Group" {
 			personal = personal || groups.Has(subject.Name)
-			general = general || subject.Name == "system:serviceaccounts" || subject.Name == "system:authenticated"
+			general = general || subject.Name == snapshot.AllAccounts || subject.Name == "system:authenticated"
 		}
 	}
 	if !personal && !general {

@@ -49,16 +49,16 @@ func (r *run) releaseNotFound(ctx context.Context, key snapshot.ReleaseKey) erro
 	case len(otherHere) > 0:
 		message += fmt.Sprintf("; it is in Helm's %[1]s store: set HELM_DRIVER=%[1]s", otherStore)
 	case len(elsewhere) > 0:
-		message += foundIn(lists.Map(elsewhere, func(key snapshot.ReleaseKey) string { return key.Namespace }))
+		message += foundIn(namespacesOf(elsewhere))
 	case len(otherElsewhere) > 0:
-		message += foundIn(lists.Map(otherElsewhere, func(key snapshot.ReleaseKey) string { return key.Namespace })) + fmt.Sprintf(" and set HELM_DRIVER=%s", otherStore)
+		message += foundIn(namespacesOf(otherElsewhere)) + fmt.Sprintf(" and set HELM_DRIVER=%s", otherStore)
 	case noNamespace:
 		message += ", which does not exist"
 	case len(neighbours) > 0:
-		if meant, ok := suggest.Closest(key.Name, lists.Map(neighbours, func(key snapshot.ReleaseKey) string { return key.Name })); ok {
+		if meant, ok := suggest.Closest(key.Name, namesOf(neighbours)); ok {
 			return fmt.Errorf("%s; did you mean %q?", message, meant)
 		}
-		message += "; it has " + someOf(lists.Map(neighbours, func(key snapshot.ReleaseKey) string { return key.Name }))
+		message += "; it has " + someOf(namesOf(neighbours))
 	}
 	return errors.New(message)
 }
@@ -114,3 +114,11 @@ func foundIn(namespaces []string) string {
 }
 
 func someOf(names []string) string { return phrase.List(slices.Sorted(slices.Values(names)), maxHints) }
+
+func namesOf(keys []snapshot.ReleaseKey) []string {
+	return lists.Map(keys, func(key snapshot.ReleaseKey) string { return key.Name })
+}
+
+func namespacesOf(keys []snapshot.ReleaseKey) []string {
+	return lists.Map(keys, func(key snapshot.ReleaseKey) string { return key.Namespace })
+}

@@ -71,7 +71,7 @@ func (w *world) shiftOf(servers *links.Servers) shift {
 	return s
 }
 
-// unable is a predicate that says why a controller cannot do its job now, or "" if it can.
+// unable says why a controller cannot do its job now ("is scaled to zero"), or "" if it can.
 func (w *world) unable(c links.Controller) string {
 	if links.ScaledToZero(c.Workload) {
 		return "is scaled to zero"

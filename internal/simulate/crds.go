@@ -6,7 +6,7 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// deleteInstances mirrors snapshot.CRDFinalizer.deleteInstances in k8s.io/apiextensions-apiserver (v1.34), which goes straight
+// deleteInstances mirrors CRDFinalizer.deleteInstances in k8s.io/apiextensions-apiserver (v1.34), which goes straight
 // to storage.
 func (w *world) deleteInstances(crd *Object) {
 	instances := w.g.Instances(crd)

@@ -12,6 +12,12 @@ func AccountUser(account ID) string {
 	return accountUserPrefix + account.Namespace + ":" + account.Name
 }
 
+// AllAccounts is the group of every ServiceAccount.
+const AllAccounts = "system:serviceaccounts"
+
+// AccountsIn is the group of one namespace's ServiceAccounts.
+func AccountsIn(namespace string) string { return AllAccounts + ":" + namespace }
+
 // Account is the ServiceAccount that the subject of a binding in that namespace stands for, if it stands for one.
 func (s Subject) Account(bindingNamespace string) (ID, bool) {
 	if s.Kind == ServiceAccountKind.Kind {

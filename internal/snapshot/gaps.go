@@ -3,6 +3,8 @@ package snapshot
 import (
 	"slices"
 	"strings"
+
+	"github.com/audit/audit/internal/lists"
 )
 
 // GapReason is why something could not be read.
@@ -56,7 +58,7 @@ func (g Gap) Covers(id ID) bool {
 type GapIndex struct {
 	gaps []Gap
 	// places holds positions in gaps, under as much of an identity as each gap names.
-	places map[ID][]int
+	places lists.Groups[ID, int]
 }
 
 // IndexGaps returns the index of the gaps.
@@ -70,11 +72,8 @@ func IndexGaps(gaps []Gap) *GapIndex {
 
 // Add puts a gap after those that the index holds.
 func (x *GapIndex) Add(gap Gap) {
-	if x.places == nil {
-		x.places = map[ID][]int{}
-	}
-	place := gap.Named(gap.Namespace, gap.Name)
-	x.places[place], x.gaps = append(x.places[place], len(x.gaps)), append(x.gaps, gap)
+	x.places.Add(gap.Named(gap.Namespace, gap.Name), len(x.gaps))
+	x.gaps = append(x.gaps, gap)
 }
 
 // First is the position of the first gap that covers an object and is wanted, or -1. Without a condition all are.
@@ -85,7 +84,7 @@ func (x *GapIndex) First(id ID, wanted func(Gap) bool) int {
 	}
 	for _, gk := range []GroupKind{id.GroupKind, {Group: id.Group}} {
 		for _, place := range []ID{gk.Named(id.Namespace, id.Name), gk.Named(id.Namespace, ""), gk.Named("", id.Name), gk.Named("", "")} {
-			for _, i := range x.places[place] {
+			for _, i := range x.places.Of(place) {
 				if (first < 0 || i < first) && x.gaps[i].Covers(id) && (wanted == nil || wanted(x.gaps[i])) {
 					first = i
 				}

@@ -4,21 +4,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/audit/audit/internal/links"
 	"github.com/audit/audit/internal/lists"
-	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/report"
 )
 
 // survivors names the topmost workloads of the mounters that stay and have not finished.
 func (f finder) survivors(mounters []*Object) []string {
-	tops := lists.Set[*Object]{}
+	var names []string
 	for _, o := range mounters {
 		if !f.fates.Goes(o) && !f.g.Idle(o) {
-			tops.Add(f.g.TopWorkload(o))
+			names = append(names, f.g.TopWorkload(o).String())
 		}
 	}
-	return sortedSet(phrase.Each(links.SortedKeys(tops)))
+	return sortedSet(names)
 }
 
 func (item *Item) share(workloads []string) {

@@ -24,5 +24,5 @@ func (a *Assessment) preview(o *Object) []string {
 
 // leftInCloud is the advice for any resource that stays at a provider.
 func leftInCloud(provider string) phrase.Advice {
-	return phrase.Advice{}.Say("What stays in %s keeps costing. Delete it there, or put it under an operator again.", provider)
+	return say("What stays in %s keeps costing. Delete it there, or put it under an operator again.", provider)
 }

@@ -48,16 +48,17 @@ func azure() System {
 			Fields:      []snapshot.FieldWish{keep[azureResource](isAzure)},
 		},
 		Teach: func(g *links.Graph) {
-			teachAzure(g)
-			paths = azurePaths(g)
+			resources := lists.Filter(g.Objects(), isAzure)
+			teachAzure(g, resources)
+			paths = azurePaths(g, resources)
 		},
 		Assess: func(a *Assessment) { a.followAzure(paths) },
 	}
 }
 
-func teachAzure(g *links.Graph) {
+func teachAzure(g *links.Graph, resources []*Object) {
 	g.KnowServer(azureFinalizer, "aso-controller", "azureserviceoperator", "azureserviceoperator-controller-manager")
-	for _, o := range lists.Filter(g.Objects(), isAzure) {
+	for _, o := range resources {
 		if home := o.Annotations[azureHome]; len(azureOperators(g, o)) == 0 && len(operatorsOf(g, o, azureFinalizer)) > 0 {
 			g.KnowDuty(o, azureFinalizer, links.Duty{Blocked: "it is marked for an operator in namespace " + home + ", and the one that runs ignores it"})
 		}
@@ -86,9 +87,9 @@ type azurePath struct {
 }
 
 // azurePaths lists, in the order of their IDs, the resources that were created in Azure.
-func azurePaths(g *links.Graph) []azurePath {
+func azurePaths(g *links.Graph, resources []*Object) []azurePath {
 	var paths []azurePath
-	for _, o := range lists.Filter(g.Objects(), isAzure) {
+	for _, o := range resources {
 		if id := azureIDOf(g, o); id != "" {
 			paths = append(paths, azurePath{strings.ToLower(id), o})
 		}
