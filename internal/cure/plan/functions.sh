@@ -555,12 +555,22 @@ remove_if_remade() {
   done
 }
 
-# remove_if_calls CONFIGURATION NAMESPACE/SERVICE deletes it if it calls no other.
-remove_if_calls() {
-  local each='{.clientConfig.service.namespace}/{.clientConfig.service.name}' calls
-  calls=$(lookup "$1" -o "jsonpath={range .webhooks[*]}$each{\"\\n\"}{end}" |
-    sort -u)
-  [[ $calls != "$2" ]] || kubectl delete "$1" --timeout "${timeout}s"
+# unregister CONFIGURATION [NAMESPACE/SERVICE UID]... deletes it if its webhooks
+# call those Services. Its own UID is not checked: an operator creates it again.
+unregister() {
+  local each='{.clientConfig.service.namespace}/{.clientConfig.service.name}'
+  local object=$1 calls others uid
+  calls=$(lookup "$1" -o "jsonpath={range .webhooks[*]}$each{\"\\n\"}{end}")
+  others=$calls
+  shift
+  while (($#)); do
+    uid=$(uid_of "service/${1#*/}" "${1%/*}")
+    [[ -n $uid && $uid != "$2" ]] || others=$(grep -Fxv "$1" <<<"$others") || true
+    shift 2
+  done
+  [[ $others != "$calls" ]] || return 0
+  [[ -z $others ]] || die "$object now calls other Services too: plan again"
+  kubectl delete "$object" --ignore-not-found --timeout "${timeout}s"
 }
 
 # remove_hook OBJECT NAMESPACE deletes an object if a delete hook made it.

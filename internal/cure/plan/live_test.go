@@ -117,6 +117,11 @@ func testHang(t *testing.T, s *site) {
 		t.Fatalf("the plain uninstall is not predicted to hang:\n%s%s", got.Stdout, got.Stderr)
 	}
 	script := s.plan(t, "--delete-others")
+	// The operator creates its webhook again whenever the script has deleted it.
+	failing := s.withProgram(t, "helm", `[[ $* != *uninstall* ]] || { `+register+`; exit 1; }`)
+	if got := failing.Try(t, "bash", script); got.Exit == 0 || !strings.Contains(got.Stderr, "run this again") {
+		t.Fatalf("want advice after Helm's failure, got %+v", got)
+	}
 	s.Shell = s.withProgram(t, "helm", `[[ $* != *uninstall* ]] || `+register)
 	s.runTwice(t, script)
 	if left := s.Kubectl(t, "get", "mutatingwebhookconfiguration", "-o", "name"); left != "" {
@@ -124,6 +129,13 @@ func testHang(t *testing.T, s *site) {
 	}
 	more := []string{"MutatingWebhookConfiguration/$R", "Broker/$R/orders", "*/brokers.$R.example.com", "APIService/*.$R.example.com"}
 	s.expect(t, before, append(operatorObjects(), more...)...)
+
+	// Another install has since taken both names.
+	s.Bash(t, `kubectl create service clusterip webhook -n "$R" --tcp 443; `+register)
+	before = s.cluster.Settle(t)
+	s.Run(t, "bash", script)
+	s.expect(t, before)
+	s.Bash(t, `kubectl delete mutatingwebhookconfiguration "$R"`)
 }
 
 func testPurge(t *testing.T, s *site) {

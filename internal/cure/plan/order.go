@@ -148,6 +148,10 @@ func (p *planner) mayUnregister(from *object) bool {
 	if key, annotated := from.OwnerRelease(); annotated && key != p.release.OwnershipKey() && !p.DeleteOthers {
 		return false
 	}
+	return p.losesAllServices(from)
+}
+
+func (p *planner) losesAllServices(from *object) bool {
 	calls := graph.ServiceCallsOf(from)
 	return len(calls) >= max(1, len(from.DetailsOrZero().Webhooks)) &&
 		!slices.ContainsFunc(calls, func(c graph.ServiceCall) bool {

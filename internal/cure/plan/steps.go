@@ -124,6 +124,8 @@ func (p *planner) deleteStep(round []*object) Step {
 		commands := append(p.nothingNewIn(o), p.on("remove", o))
 		if p.reclaimed.has(o) {
 			commands = []Command{p.on("await", o)} // Its provisioner deletes it, once the disk is erased.
+		} else if command, dangles := p.unregister(o); dangles {
+			commands = []Command{command}
 		}
 		if why(o) != said {
 			commands[0].Comment, said = why(o), why(o)
@@ -182,7 +184,8 @@ func (p *planner) uninstallStep() Step {
 	if len(hooks) > 0 {
 		step.Commands = append(step.Commands, say(Remark{Message: "Helm waits for its hooks:", Details: lists.Unique(hooks)}))
 	}
-	step.Commands = append(step.Commands, Command{Run: fold(words)})
+	const advice = "Helm has failed: remove the cause, and run this again"
+	step.Commands = append(step.Commands, Command{Run: fold(words) + " ||\n  " + phrase.Command("die", advice)})
 	return step
 }
 
@@ -213,15 +216,32 @@ func (p *planner) sweepStep() Step {
 			Comment: "Kubernetes may create an aggregated ClusterRole again while its parts are deleted.",
 		})
 	}
+	comment := "An operator may have created its webhooks again before it stopped."
 	for _, o := range p.early.objects(p.now.Graph) {
-		hooks := o.DetailsOrZero().Webhooks
-		if len(hooks) > 0 && hooks[0].Service != nil && p.early.of(o).cause.Reason == "" {
-			command := call("remove_if_calls", p.reference(o.ID), hooks[0].Service.Path())
-			command.Comment = "The operator may have created it again before it stopped."
+		if command, dangles := p.unregister(o); dangles {
+			command.Comment, comment = comment, ""
 			step.Commands = append(step.Commands, command)
 		}
 	}
 	return step
+}
+
+// unregister deletes a webhook configuration that is deleted early, and none of whose Services will exist.
+func (p *planner) unregister(o *object) (command Command, dangles bool) {
+	if !p.early.has(o) || o.Assumed || len(o.DetailsOrZero().Webhooks) == 0 || !p.losesAllServices(o) {
+		return Command{}, false
+	}
+	words := []string{"unregister", p.reference(o.ID)}
+	for _, id := range lists.Unique(lists.Map(graph.ServiceCallsOf(o), func(c graph.ServiceCall) snapshot.ID {
+		return c.Service
+	})) {
+		service := cmp.Or(p.now.Graph.Find(id), &object{})
+		if service.Assumed {
+			return Command{}, false
+		}
+		words = append(words, id.Path(), service.UID)
+	}
+	return call(words...), true
 }
 
 func (p *planner) hookObjectsStep() Step {
