@@ -58,7 +58,7 @@ type FieldProjection struct {
 }
 
 // Selects reports whether the object is one of the operator's resources.
-func (r ScanRequirements) Selects(o *Object) bool {
+func (r *ScanRequirements) Selects(o *Object) bool {
 	return slices.Contains(r.Kinds, o.GroupKind) ||
 		slices.ContainsFunc(r.Fields, func(fields FieldProjection) bool { return fields.Selects(o) })
 }

@@ -28,6 +28,7 @@ type Extractor struct {
 	byKind      map[snapshot.GroupKind]kindReader
 	byType      map[reflect.Type]kindReader
 	shared      *interner
+	processes   processCache
 	// probes are those of the descriptions, and asked the same, merged.
 	probes, asked []snapshot.Probe
 	images        lists.Set[string]

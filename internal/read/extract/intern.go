@@ -9,32 +9,21 @@ import (
 	"github.com/audit/audit/internal/snapshot"
 )
 
-// maxCachedCandidates is small, as each entry holds all the arguments and variables of a Pod.
-const maxCachedCandidates = 1 << 8
-
 // interner lets objects share what they have in common. A label map alone takes more memory than the rest of an object.
 type interner struct {
-	mu         sync.Mutex
-	seed       maphash.Seed
-	strings    snapshot.InternTable[string, string]
-	maps       snapshot.InternTable[uint64, map[string]string]
-	managers   snapshot.InternTable[uint64, []snapshot.Manager]
-	candidates map[uint64]cachedCandidates
-}
-
-// cachedCandidates is the candidates that a Pod's assignments give.
-type cachedCandidates struct {
-	assignments []assignment
-	candidates  []candidate
+	mu       sync.Mutex
+	seed     maphash.Seed
+	strings  snapshot.InternTable[string, string]
+	maps     snapshot.InternTable[uint64, map[string]string]
+	managers snapshot.InternTable[uint64, []snapshot.Manager]
 }
 
 func newInterner() *interner {
 	return &interner{
-		seed:       maphash.MakeSeed(),
-		strings:    map[string]string{},
-		maps:       map[uint64]map[string]string{},
-		managers:   map[uint64][]snapshot.Manager{},
-		candidates: map[uint64]cachedCandidates{},
+		seed:     maphash.MakeSeed(),
+		strings:  map[string]string{},
+		maps:     map[uint64]map[string]string{},
+		managers: map[uint64][]snapshot.Manager{},
 	}
 }
 
@@ -93,31 +82,6 @@ func (in *interner) managerList(list []snapshot.Manager) []snapshot.Manager {
 		return known
 	}
 	return in.managers.Put(sum, slices.Clip(list))
-}
-
-// candidatesOf computes the candidates once for the many Pods and ReplicaSets that are configured alike.
-func (in *interner) candidatesOf(assignments []assignment) []candidate {
-	if len(assignments) == 0 {
-		return nil
-	}
-	var sum uint64
-	for _, a := range assignments {
-		sum = sum*31 + maphash.Comparable(in.seed, a)
-	}
-	in.mu.Lock()
-	known := in.candidates[sum]
-	in.mu.Unlock()
-	if slices.Equal(known.assignments, assignments) {
-		return known.candidates
-	}
-	found := candidates(assignments)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if len(in.candidates) >= maxCachedCandidates {
-		clear(in.candidates)
-	}
-	in.candidates[sum] = cachedCandidates{assignments, found}
-	return found
 }
 
 func sameManager(a, b snapshot.Manager) bool {

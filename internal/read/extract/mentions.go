@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 	"github.com/audit/audit/internal/read/hookscript"
 	"github.com/audit/audit/internal/snapshot"
@@ -25,55 +26,37 @@ type candidate struct {
 const positional = "argument"
 
 var (
-	dnsName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
 	// A flag with one dash is taken only in the style of Go's flag package: in "-pSECRET" the value is attached.
 	flagName     = regexp.MustCompile(`^(--[a-zA-Z][a-zA-Z0-9._-]{0,80}|-[a-z]+([._-][a-z]+)+|-[a-z])$`)
 	hostWithPort = regexp.MustCompile(`^[^:/]+:[0-9]+(/.*)?$`)
 )
 
 func isDNSName(text string) bool {
-	return len(text) <= validation.DNS1123SubdomainMaxLength && dnsName.MatchString(text)
+	return text != "" && len(text) <= validation.DNS1123SubdomainMaxLength && strings.Trim(text, ".-") == text &&
+		strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
 }
 
-// assignment is a value, with the flag or variable that it is given to.
-type assignment struct {
-	via, value string
-	isArgument bool
-}
-
-// appendAssignments adds those of a container. A positional argument has no via.
-func appendAssignments(all []assignment, c *corev1.Container, process hookscript.Process) []assignment {
-	all = slices.Grow(all, len(c.Env))
+// candidates lists those in a container's arguments and variables.
+func candidates(c *corev1.Container, process hookscript.Process) []candidate {
+	var all []candidate
 	for _, command := range process.Commands {
 		previous := ""
 		for _, arg := range command.Args {
 			name, value, joined := strings.Cut(arg, "=")
 			switch {
 			case joined && strings.HasPrefix(arg, "-"):
-				all = append(all, assignment{name, value, true})
+				all = append(all, flagCandidates(name, value)...)
 			case strings.HasPrefix(previous, "-") && !strings.Contains(previous, "="):
-				all = append(all, assignment{previous, arg, true})
+				all = append(all, flagCandidates(previous, arg)...)
 			case !joined:
-				all = append(all, assignment{"", arg, true})
+				all = append(all, flagCandidates("", arg)...)
 			}
 			previous = arg
 		}
 	}
 	for _, variable := range c.Env {
 		if variable.ValueFrom == nil {
-			all = append(all, assignment{variable.Name, process.Variables[variable.Name], false})
-		}
-	}
-	return all
-}
-
-func candidates(assignments []assignment) []candidate {
-	var all []candidate
-	for _, a := range assignments {
-		if a.isArgument {
-			all = append(all, flagCandidates(a.via, a.value)...)
-		} else {
-			all = append(all, valueCandidates(a.via, a.value)...)
+			all = append(all, valueCandidates(variable.Name, process.Variables[variable.Name])...)
 		}
 	}
 	return slices.Clone(all)
@@ -91,7 +74,7 @@ func flagCandidates(flag, value string) []candidate {
 }
 
 func addressesOnly(all []candidate) []candidate {
-	return slices.DeleteFunc(all, func(c candidate) bool { return !c.Address })
+	return lists.Filter(all, func(c candidate) bool { return c.Address })
 }
 
 // valueCandidates returns every name that a value may hold. The value may be a list.
@@ -165,7 +148,7 @@ func hostOf(item string) (host string, isAddress bool) {
 	if end := strings.IndexAny(host, ":/?"); end >= 0 {
 		host = host[:end]
 	}
-	return host, hasScheme || hostWithPort.MatchString(item) || strings.Contains(host+".", ".svc.")
+	return host, hasScheme || host != item && hostWithPort.MatchString(item) || strings.Contains(host+".", ".svc.")
 }
 
 // servicesOf gives the Services that a host name can stand for: [POD.]NAME[.NAMESPACE[.svc[.DOMAIN]]].
@@ -191,10 +174,9 @@ func servicesOf(host string) []objectName {
 	return nil
 }
 
-// mentions keeps the candidates that name an object.
-func (r *resolver) mentions(candidates []candidate, namespace string) []snapshot.Mention {
-	var kept []snapshot.Mention
-	for _, c := range candidates {
+// appendMentions adds the candidates that name an object.
+func (r *resolver) appendMentions(kept []snapshot.Mention, all []candidate, namespace string) []snapshot.Mention {
+	for _, c := range all {
 		m := c.Mention
 		m.Namespace = cmp.Or(m.Namespace, namespace)
 		exists := len(r.kinds[objectName{m.Namespace, m.Name}]) > 0 ||

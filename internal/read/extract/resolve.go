@@ -10,7 +10,8 @@ import (
 
 // unresolved is what a PodSpec lacks until the whole snapshot is known.
 type unresolved struct {
-	candidates []candidate
+	// candidates has a list for each container, which it shares with others.
+	candidates [][]candidate
 	lookups    []lookup
 }
 
@@ -36,8 +37,8 @@ func (x *Extractor) Resolve(s *snapshot.Snapshot, read Reader) {
 		namespace string
 		unresolved
 	}
-	var pods []pendingPod
 	x.mu.Lock()
+	pods := make([]pendingPod, 0, len(x.unresolved))
 	eachObject(s, func(o *snapshot.Object, namespace string) {
 		if pending, found := x.unresolved[o.DetailsOrZero().Pod]; found {
 			pods = append(pods, pendingPod{o.Details.Pod, namespace, pending})
@@ -51,8 +52,10 @@ func (x *Extractor) Resolve(s *snapshot.Snapshot, read Reader) {
 		asked.Add(pending.name)
 	}
 	for _, p := range pods {
-		for _, c := range p.candidates {
-			asked.Add(c.Name)
+		for _, list := range p.candidates {
+			for _, c := range list {
+				asked.Add(c.Name)
+			}
 		}
 		for _, l := range p.lookups {
 			for _, source := range l.sources {
@@ -73,7 +76,9 @@ func (x *Extractor) Resolve(s *snapshot.Snapshot, read Reader) {
 	}
 	x.recordProbes(s)
 	for _, p := range pods {
-		p.pod.Mentions = r.mentions(p.candidates, p.namespace)
+		for _, list := range p.candidates {
+			p.pod.Mentions = r.appendMentions(p.pod.Mentions, list, p.namespace)
+		}
 		for _, l := range p.lookups {
 			r.resolveSetting(&p.pod.Containers[l.container], l, p.namespace)
 		}

@@ -111,22 +111,20 @@ func (x *Extractor) podSpec(o *snapshot.Object, spec *corev1.PodSpec, pvcs []sna
 	isReplica := o.GroupKind == snapshot.PodKind && len(o.Owners) > 0
 	addNodeNeeds(pod, spec, o.Namespace, isReplica)
 	var pending unresolved
-	var assignments []assignment
 	for i, c := range containers(spec) {
-		process := hookscript.Start(c, o.Namespace)
-		settings, lookups := x.containerSettings(i, c, process)
+		process := x.processes.start(c, o.Namespace)
+		settings, lookups := x.containerSettings(i, c, process.Process)
 		pod.Containers = append(pod.Containers, snapshot.Container{
 			Name: c.Name, Init: i < len(spec.InitContainers), Image: hookscript.ImageName(c.Image), Program: process.Program,
-			Version: x.imageVersion(c.Image), Mounts: x.dataMounts(c, process, dataVolumes), Settings: settings,
+			Version: x.imageVersion(c.Image), Mounts: x.dataMounts(c, process.Process, dataVolumes), Settings: settings,
 		})
 		pending.lookups = append(pending.lookups, lookups...)
-		if !isReplica || len(spec.InitContainers)+len(spec.Containers) > 1 {
-			assignments = appendAssignments(assignments, c, process)
+		switch {
+		case !isReplica && len(process.candidates) > 0:
+			pending.candidates = append(pending.candidates, process.candidates)
+		case len(spec.InitContainers)+len(spec.Containers) > 1 && len(process.addresses) > 0:
+			pending.candidates = append(pending.candidates, process.addresses)
 		}
-	}
-	pending.candidates = x.shared.candidatesOf(assignments)
-	if isReplica {
-		pending.candidates = lists.Filter(pending.candidates, func(c candidate) bool { return c.Address })
 	}
 	x.addUnresolved(pod, pending)
 	return pod

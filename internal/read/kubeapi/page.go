@@ -11,14 +11,16 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/utils/ptr"
 
 	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/phrase"
 )
 
 const (
-	// Pages double in size, because for each page etcd counts all remaining objects of the list.
-	firstPageSize, maxPageSize = 1000, 4000
+	firstPageSize, usualPageSize, maxPageSize = 1000, 4000, 16000
+	// pagesOfALongList is how many pages should hold a list that is too long for as many usual ones.
+	pagesOfALongList = 5
 	// maxExpiries is how many continue tokens of one list may expire.
 	maxExpiries = 3
 	// A list that passes one of these is taken to have no end, and aborts the session.
@@ -33,11 +35,11 @@ func List[T any](ctx context.Context, s *Session, c Collection, decode func(Item
 	request := call{path: c.path(), query: query, accept: c.Format, lowPriority: c.LowPriority}
 
 	var all []T
-	var next string
+	var page metav1.ListMeta
 	complete := 0
 	request.decode = func(contentType string, body io.Reader) (err error) {
 		all = all[:complete] // An earlier attempt may have broken off in mid-page.
-		next, err = decodeList(contentType, body, func(it Item) error {
+		page, err = decodeList(contentType, body, func(it Item) error {
 			if len(all) == maxListed {
 				return s.abortEndless(c, phrase.Count(maxListed, "object"))
 			}
@@ -48,11 +50,12 @@ func List[T any](ctx context.Context, s *Session, c Collection, decode func(Item
 		return err
 	}
 	seenTokens := lists.Set[string]{}
-	for expiries, size := 0, firstPageSize; ; size = min(2*size, maxPageSize) {
+	for expiries, size := 0, firstPageSize; ; size = nextPageSize(size, complete, page) {
 		query.Set("limit", strconv.Itoa(size))
 		err := s.get(ctx, request)
 		// Pages cannot be read in parallel, so a long list decides how long the scan takes.
 		request.lowPriority = false
+		next := page.Continue
 		failure, _ := errors.AsType[*statusError](err)
 		switch {
 		case failure != nil && failure.code == http.StatusGone && expiries < maxExpiries:
@@ -78,6 +81,13 @@ func List[T any](ctx context.Context, s *Session, c Collection, decode func(Item
 			query.Set("continue", next)
 		}
 	}
+}
+
+// nextPageSize grows with the list, because for each page etcd counts all remaining objects: with a fixed size, its work
+// would be quadratic. The server's memory stays bounded by a share of what it caches anyway.
+func nextPageSize(last, listed int, page metav1.ListMeta) int {
+	total := int64(listed) + ptr.Deref(page.RemainingItemCount, 0)
+	return max(min(2*last, usualPageSize), int(min(total/pagesOfALongList, maxPageSize)))
 }
 
 func (s *Session) abortEndless(c Collection, limit string) error {

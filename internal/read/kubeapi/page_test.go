@@ -2,11 +2,15 @@ package kubeapi
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/flowcontrol"
 )
 
@@ -29,5 +33,42 @@ func TestAnEndlessListAbortsTheSession(t *testing.T) {
 				t.Errorf("the error is %v, and the session ended with %s", err, got)
 			}
 		})
+	}
+}
+
+func TestPagesGrowWithTheList(t *testing.T) {
+	for _, c := range []struct {
+		total   int
+		counted bool
+		want    []int
+	}{
+		{900, true, []int{1000}},
+		{12_000, true, []int{1000, 2400, 4000, 4000, 4000}},
+		{40_000, true, []int{1000, 8000, 8000, 8000, 8000, 8000}},
+		{90_000, true, []int{1000, 16000, 16000, 16000, 16000, 16000, 16000}},
+		// A server does not count what remains of a list that has a selector.
+		{19_000, false, []int{1000, 2000, 4000, 4000, 4000, 4000}},
+	} {
+		var limits []int
+		client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			sent, _ := strconv.Atoi(r.URL.Query().Get("continue"))
+			limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+			limits = append(limits, limit)
+			items := make([]int, min(limit, c.total-sent))
+			var meta metav1.ListMeta
+			if sent += len(items); sent < c.total {
+				meta.Continue = strconv.Itoa(sent)
+			}
+			if c.counted && sent < c.total {
+				meta.RemainingItemCount = new(int64(c.total - sent))
+			}
+			_ = json.NewEncoder(w).Encode(map[string]any{"metadata": meta, "items": items})
+		})
+		ctx, session := client.NewSession(t.Context())
+		all, err := List(ctx, session, Collection{Version: "v1", Resource: "pods", Format: JSON}, func(Item) (int, error) { return 0, nil })
+		session.Close()
+		if err != nil || len(all) != c.total || !slices.Equal(limits, c.want) {
+			t.Errorf("%d objects: got %d in pages of %v, want %v: %v", c.total, len(all), limits, c.want, err)
+		}
 	}
 }

@@ -90,22 +90,21 @@ func decodeObject(contentType string, body io.Reader) (Item, error) {
 	return Item{data: envelope.Raw, protobuf: true}, err
 }
 
-// decodeList streams a page, holding one item at a time, and returns its continue token. Anything but a whole list
+// decodeList streams a page, holding one item at a time, and returns its metadata. Anything but a whole list
 // is an error: it must never look like an empty list.
-func decodeList(contentType string, body io.Reader, each func(Item) error) (next string, err error) {
+func decodeList(contentType string, body io.Reader, each func(Item) error) (metav1.ListMeta, error) {
 	if strings.HasPrefix(contentType, protobufType) {
 		return decodeProtobufList(body, each)
 	}
 	return decodeJSONList(body, each)
 }
 
-func decodeJSONList(body io.Reader, each func(Item) error) (string, error) {
+func decodeJSONList(body io.Reader, each func(Item) error) (list metav1.ListMeta, _ error) {
 	capped := &cappedReader{body: body, left: maxItemSize}
 	decoder := json.NewDecoder(capped)
 	if opening, err := decoder.Token(); err != nil || opening != json.Delim('{') {
-		return "", errors.Join(ErrMalformed, err)
+		return list, errors.Join(ErrMalformed, err)
 	}
-	var list metav1.ListMeta
 	hasItems := false
 	for decoder.More() {
 		key, err := decoder.Token()
@@ -119,13 +118,13 @@ func decodeJSONList(body io.Reader, each func(Item) error) (string, error) {
 			err = decoder.Decode(new(json.RawMessage))
 		}
 		if err != nil {
-			return "", err
+			return list, err
 		}
 	}
 	if _, err := decoder.Token(); err != nil || !hasItems {
-		return "", errors.Join(ErrMalformed, err)
+		return list, errors.Join(ErrMalformed, err)
 	}
-	return list.Continue, nil
+	return list, nil
 }
 
 func decodeJSONItems(decoder *json.Decoder, capped *cappedReader, each func(Item) error) error {
@@ -158,12 +157,11 @@ type protobufStream struct {
 
 var protobufStreams = sync.Pool{New: func() any { return &protobufStream{reader: bufio.NewReaderSize(nil, 32<<10)} }}
 
-func decodeProtobufList(body io.Reader, each func(Item) error) (string, error) {
+func decodeProtobufList(body io.Reader, each func(Item) error) (list metav1.ListMeta, _ error) {
 	stream, _ := protobufStreams.Get().(*protobufStream)
 	defer protobufStreams.Put(stream)
 	stream.reader.Reset(body)
 	left, err := stream.openList()
-	var list metav1.ListMeta
 	for err == nil && left > 0 {
 		var number protowire.Number
 		var size, headerSize uint64
@@ -171,7 +169,7 @@ func decodeProtobufList(body io.Reader, each func(Item) error) (string, error) {
 			break
 		}
 		if size > left || headerSize > left-size {
-			return "", ErrMalformed
+			return list, ErrMalformed
 		}
 		left -= headerSize + size
 		switch err = stream.read(size); {
@@ -182,7 +180,7 @@ func decodeProtobufList(body io.Reader, each func(Item) error) (string, error) {
 			err = each(Item{data: stream.field, protobuf: true})
 		}
 	}
-	return list.Continue, err
+	return list, err
 }
 
 // openList reads the envelope up to the list that it holds, and returns the list's size.

@@ -34,14 +34,14 @@ func encodedLists(t testing.TB) map[string][]byte {
 // readPage gives the items' names, then the continue token.
 func readPage(contentType string, body io.Reader) ([]string, error) {
 	var names []string
-	next, err := decodeList(contentType, body, func(it Item) error {
+	page, err := decodeList(contentType, body, func(it Item) error {
 		meta, err := it.Metadata()
 		if err == nil {
 			names = append(names, meta.Name)
 		}
 		return err
 	})
-	return append(names, next), err
+	return append(names, page.Continue), err
 }
 
 func TestATruncatedPageIsAnError(t *testing.T) {

@@ -74,6 +74,9 @@ func (p *planner) distinctObjects() (objects []*snapshot.Object, gaps []snapshot
 			originals[object.UID] = object
 		}
 	}
+	if _, someHaveNone := originals[""]; len(originals) == len(objects) && !someHaveNone {
+		return objects, nil
+	}
 	objects = slices.DeleteFunc(objects, func(object *snapshot.Object) bool {
 		original := originals[object.UID]
 		if object.UID != "" && original != object && p.roots.named.Has(object.ID) && !p.roots.named.Has(original.ID) {

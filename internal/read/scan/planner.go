@@ -26,6 +26,8 @@ type planner struct {
 	reach   *reach
 	needs   []query
 	started lists.Set[query]
+	// unknownToOperators saves asking every description about the same objects in each round.
+	unknownToOperators lists.Set[*snapshot.Object]
 	// ownerLookups counts the GETs of owners that no list had.
 	ownerLookups int
 }
@@ -37,6 +39,8 @@ func newPlanner(r *run) *planner {
 		byCRDName:  map[string]snapshot.GroupKind{},
 		everything: r.request.Everything,
 		started:    lists.Set[query]{},
+
+		unknownToOperators: lists.Set[*snapshot.Object]{},
 	}
 	for gk, t := range r.catalog.Types {
 		p.byCRDName[t.CRDName()] = gk

@@ -16,11 +16,15 @@ func (p *planner) requiredEverywhere(gk snapshot.GroupKind) bool {
 // reachesKnownOperator reports whether the deletion can reach a resource of an operator that has a description.
 func (p *planner) reachesKnownOperator() bool {
 	for object := range p.reach.objects {
-		if slices.ContainsFunc(p.requirements, func(r snapshot.ScanRequirements) bool {
-			return r.Selects(object) || r.NeedsWideRead != nil && r.NeedsWideRead(object)
-		}) {
-			return true
+		if p.unknownToOperators.Has(object) {
+			continue
 		}
+		for i := range p.requirements {
+			if r := &p.requirements[i]; r.Selects(object) || r.NeedsWideRead != nil && r.NeedsWideRead(object) {
+				return true
+			}
+		}
+		p.unknownToOperators.Add(object)
 	}
 	return false
 }
