@@ -60,19 +60,19 @@ func (in *Guesses) indexWritten() *lists.Groups[*Object, *writtenObjects] {
 
 // groupByFieldManager groups objects of one kind.
 func (in *Guesses) groupByFieldManager(sameKind []*Object) []*writtenObjects {
-	var written lists.Groups[string, *Object]
-	for _, o := range sameKind {
-		for _, manager := range in.writingPrograms(o) {
-			written.Add(manager, o)
-		}
-	}
-	if len(written.Keys()) == 0 {
-		return nil
-	}
 	var creators lists.Groups[string, Controller]
 	for _, c := range in.Graph.WorkloadsThatMay(sameKind[0].GroupKind, "create") {
 		for _, name := range normalizedNames(c.Workload) {
 			creators.Add(name, c)
+		}
+	}
+	if len(creators.Keys()) == 0 {
+		return nil
+	}
+	var written lists.Groups[string, *Object]
+	for _, o := range sameKind {
+		for _, manager := range in.writingPrograms(o) {
+			written.Add(manager, o)
 		}
 	}
 	var groups []*writtenObjects

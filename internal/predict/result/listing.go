@@ -15,7 +15,9 @@ import (
 // listing gathers the report's objects, so that every UID in the report is that of one of them.
 type listing struct {
 	*Result
-	listed      lists.Set[*Object]
+	listed lists.Set[*Object]
+	// all holds the listed objects as they were added. That is nearly their order, so they are quick to sort.
+	all         []*Object
 	mayRemove   lists.Set[*Object]
 	deciders    map[*Object]*report.Description
 	controllers lists.Memo[*infer.Controllers, []string]
@@ -40,6 +42,7 @@ func (l *listing) add(o *Object) {
 	if o == nil || !l.listed.Add(o) {
 		return
 	}
+	l.all = append(l.all, o)
 	v := l.Fates.Of(o)
 	l.add(v.By)
 	l.add(l.Leftovers.Objects[o].By)
@@ -61,7 +64,7 @@ func (l *listing) refer(objects ...*Object) []string {
 }
 
 func (l *listing) objects() []report.Object {
-	all := graph.SortedKeys(l.listed)
+	all := slices.Clone(l.all)
 	created := map[*Object]simulate.Created{}
 	for _, c := range l.Fates.Created {
 		created[c.Object], all = c, append(all, c.Object)

@@ -6,11 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/read/hookscript"
 )
-
-// maxCachedBytes of arguments and variables are enough, as a list has the replicas of a workload next to each other.
-const maxCachedBytes = 128 << 10
 
 // process is what a container starts, and the names that its arguments and variables may hold. Many containers share
 // one, so it must not be changed.
@@ -23,8 +21,7 @@ type process struct {
 type processCache struct {
 	mu    sync.Mutex
 	key   []byte
-	known map[string]*process
-	bytes int
+	known lists.Recent[*process]
 }
 
 func (cache *processCache) start(whole *corev1.Container, namespace string) *process {
@@ -39,15 +36,7 @@ func (cache *processCache) start(whole *corev1.Container, namespace string) *pro
 	cache.key = slices.Grow(cache.key[:0], size)[:size]
 	_, _ = c.MarshalToSizedBuffer(cache.key) // Strings and lists cannot fail to be encoded.
 	cache.key = append(append(cache.key, 0), namespace...)
-	if known := cache.known[string(cache.key)]; known != nil {
-		return known
-	}
-	if cache.bytes += size; cache.known == nil || cache.bytes > maxCachedBytes {
-		cache.known, cache.bytes = map[string]*process{}, size
-	}
-	p := newProcess(c, namespace)
-	cache.known[string(cache.key)] = p
-	return p
+	return cache.known.Get(cache.key, func() *process { return newProcess(c, namespace) })
 }
 
 func newProcess(c corev1.Container, namespace string) *process {

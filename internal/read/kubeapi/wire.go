@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -36,10 +37,12 @@ var (
 	ErrMalformed = errors.New("malformed answer")
 )
 
-// Item is one object, not yet decoded. Its bytes are valid only during the callback that receives it.
+// Item is one object, not yet decoded. Its bytes are valid only during the callback that receives it. What is decoded
+// from it must not be changed in place, as it may share parts with other items.
 type Item struct {
-	data     []byte
-	protobuf bool
+	data []byte
+	// protobuf is nil for JSON.
+	protobuf *repeats
 }
 
 // JSON is the object's text, if the collection was read in the format JSON.
@@ -51,13 +54,9 @@ func (it Item) Metadata() (*metav1.ObjectMeta, error) {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 	}
 	var err error
-	if it.protobuf {
-		number, _, tagSize := protowire.ConsumeTag(it.data)
-		if number != metadataField {
-			return nil, ErrMalformed
-		}
-		field, _ := protowire.ConsumeBytes(it.data[tagSize:])
-		err = object.Metadata.Unmarshal(field)
+	if it.protobuf != nil {
+		_, field, _ := cutField(it.data, metadataField)
+		err = it.protobuf.metadata(&object.Metadata, field)
 	} else {
 		err = json.Unmarshal(it.data, &object)
 	}
@@ -69,14 +68,16 @@ func (it Item) Metadata() (*metav1.ObjectMeta, error) {
 
 // Into decodes a whole built-in object.
 func (it Item) Into(object runtime.Object) error {
-	if !it.protobuf {
+	if it.protobuf == nil {
 		return json.Unmarshal(it.data, object)
 	}
-	message, ok := object.(interface{ Unmarshal([]byte) error })
-	if !ok {
-		return ErrMalformed
+	switch object := object.(type) {
+	case *corev1.Pod:
+		return it.protobuf.pod(object, it.data)
+	case message:
+		return object.Unmarshal(it.data)
 	}
-	return message.Unmarshal(it.data)
+	return ErrMalformed
 }
 
 // decodeObject reads the answer to a GET of one object.
@@ -87,7 +88,7 @@ func decodeObject(contentType string, body io.Reader) (Item, error) {
 	}
 	var envelope runtime.Unknown
 	err = envelope.Unmarshal(bytes.TrimPrefix(data, []byte(protobufMagic)))
-	return Item{data: envelope.Raw, protobuf: true}, err
+	return Item{data: envelope.Raw, protobuf: &repeats{}}, err
 }
 
 // decodeList streams a page, holding one item at a time, and returns its metadata. Anything but a whole list
@@ -162,6 +163,7 @@ func decodeProtobufList(body io.Reader, each func(Item) error) (list metav1.List
 	defer protobufStreams.Put(stream)
 	stream.reader.Reset(body)
 	left, err := stream.openList()
+	shared := &repeats{}
 	for err == nil && left > 0 {
 		var number protowire.Number
 		var size, headerSize uint64
@@ -177,7 +179,7 @@ func decodeProtobufList(body io.Reader, each func(Item) error) (list metav1.List
 		case number == metadataField:
 			err = list.Unmarshal(stream.field)
 		case number == listItemsField:
-			err = each(Item{data: stream.field, protobuf: true})
+			err = each(Item{data: stream.field, protobuf: shared})
 		}
 	}
 	return list, err

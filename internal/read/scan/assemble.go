@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/audit/audit/internal/lists"
 	"github.com/audit/audit/internal/read/kubeapi"
 	"github.com/audit/audit/internal/snapshot"
 )
@@ -47,16 +48,16 @@ func (r *run) setTokenDetails() {
 
 // sortedObjects is in the order of ID.Compare, and uses the order that the inventory's lists already have.
 func (inv *inventory) sortedObjects() []*snapshot.Object {
-	objects := []*snapshot.Object{}
+	var parts [][]*snapshot.Object
 	kinds := slices.SortedFunc(maps.Keys(inv.objects), func(a, b snapshot.GroupKind) int {
 		return a.Named("", "").Compare(b.Named("", ""))
 	})
 	for _, gk := range kinds {
 		for _, namespace := range slices.Sorted(maps.Keys(inv.objects[gk])) {
-			objects = append(objects, inv.objects[gk][namespace]...)
+			parts = append(parts, inv.objects[gk][namespace])
 		}
 	}
-	return objects
+	return lists.OrEmpty(slices.Concat(parts...))
 }
 
 // distinctObjects keeps each UID once. Aggregated APIs serve some objects again under another kind (OpenShift's
