@@ -11,9 +11,9 @@ import (
 const (
 	// minHeap is the size below which a collection costs more time than its memory is worth.
 	minHeap = 24 << 20
-	// A heap between these sizes may double between collections. A smaller one grows by half, and a larger one by as
-	// many bytes as largeHeap, or by a third if that is more.
-	smallHeap, largeHeap = 24 << 20, 64 << 20
+	// Between collections, a live heap below minHeap grows by half, and one up to largeHeap doubles. A larger one grows
+	// by largeHeap, or by a third if that is more.
+	largeHeap = 64 << 20
 	// maxPercent makes the runtime's own minimum goal, which is 4 MiB at 100, equal to minHeap.
 	maxPercent = 100 * minHeap / (4 << 20)
 )
@@ -38,7 +38,7 @@ func pace() {
 func growthPercent(liveBytes uint64) int {
 	live := float64(max(liveBytes, 1<<20))
 	growth := max(min(live, largeHeap), live/3)
-	if live < smallHeap {
+	if live < minHeap {
 		growth = max(minHeap-live, live/2)
 	}
 	return min(int(100*growth/live), maxPercent)

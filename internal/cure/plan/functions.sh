@@ -555,22 +555,40 @@ remove_if_remade() {
   done
 }
 
-# unregister CONFIGURATION [NAMESPACE/SERVICE UID]... deletes it if its webhooks
-# call those Services. Its own UID is not checked: an operator creates it again.
+# unregister CONFIGURATION UID [NAMESPACE/SERVICE UID]... is "remove", but also
+# accepts one that an operator has created again for the same Services.
 unregister() {
-  local each='{.clientConfig.service.namespace}/{.clientConfig.service.name}'
-  local object=$1 calls others uid
-  calls=$(lookup "$1" -o "jsonpath={range .webhooks[*]}$each{\"\\n\"}{end}")
-  others=$calls
+  local uid others=
+  uid=$(uid_of "$1" '')
+  [[ -n $uid ]] || return 0
+  [[ $uid == "$2" ]] || others=$(other_calls "$1" "${@:3}")
+  [[ -z $others ]] || uid=$2
+  remove "$1" '' "$uid"
+}
+
+# remove_if_calls CONFIGURATION [NAMESPACE/SERVICE UID]... deletes it if it calls
+# nothing else, and is no release's.
+remove_if_calls() {
+  local found others
+  found=$(lookup "$1" -o 'jsonpath=is{.metadata.annotations.meta\.helm\.sh/release-name}')
+  [[ $found == is ]] || return 0
+  others=$(other_calls "$@")
+  [[ -z $others ]] || { say "$1 exists again, and stays: it calls other Services." && return; }
+  kubectl delete "$1" --ignore-not-found --timeout "${timeout}s"
+}
+
+# other_calls CONFIGURATION [NAMESPACE/SERVICE UID]... prints what else it calls.
+# A Service that has another UID now, or cannot be read, counts as another.
+other_calls() {
+  local each='{.clientConfig.service.namespace}/{.clientConfig.service.name}' calls uid
+  calls=$(lookup "$1" -o "jsonpath={range .webhooks[*]}$each{\"\\n\"}{end}") || exit
   shift
   while (($#)); do
-    uid=$(uid_of "service/${1#*/}" "${1%/*}")
-    [[ -n $uid && $uid != "$2" ]] || others=$(grep -Fxv "$1" <<<"$others") || true
+    uid=$(uid_of "service/${1#*/}" "${1%/*}" 2>/dev/null) || uid=unknown
+    [[ -n $uid && $uid != "$2" ]] || calls=$(grep -Fxv "$1" <<<"$calls") || true
     shift 2
   done
-  [[ $others != "$calls" ]] || return 0
-  [[ -z $others ]] || die "$object now calls other Services too: plan again"
-  kubectl delete "$object" --ignore-not-found --timeout "${timeout}s"
+  printf %s "$calls"
 }
 
 # remove_hook OBJECT NAMESPACE deletes an object if a delete hook made it.

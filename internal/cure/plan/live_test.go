@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -122,6 +123,12 @@ func testHang(t *testing.T, s *site) {
 	if got := failing.Try(t, "bash", script); got.Exit == 0 || !strings.Contains(got.Stderr, "run this again") {
 		t.Fatalf("want advice after Helm's failure, got %+v", got)
 	}
+	const call = `kubectl patch mutatingwebhookconfiguration "$R" --type json -p '[{op: replace, path: /webhooks/0/clientConfig/service/name, value: %s}]'`
+	s.Bash(t, fmt.Sprintf(call, "other"))
+	if got := s.Try(t, "bash", script); got.Exit == 0 || !strings.Contains(got.Stderr, "has been replaced") {
+		t.Fatalf("want a stop at a webhook for another Service, got %+v", got)
+	}
+	s.Bash(t, fmt.Sprintf(call, "webhook"))
 	s.Shell = s.withProgram(t, "helm", `[[ $* != *uninstall* ]] || `+register)
 	s.runTwice(t, script)
 	if left := s.Kubectl(t, "get", "mutatingwebhookconfiguration", "-o", "name"); left != "" {

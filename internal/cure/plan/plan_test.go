@@ -90,7 +90,7 @@ func TestWebhooks(t *testing.T) {
 	w.webhook("made-by-operator", "hook")
 	w.webhook("bystander", "other")
 	const made = "validatingwebhookconfiguration/made-by-operator"
-	check(t, w, expectation{"", "unregister " + made + "; uninstall; unregister " + made, ""})
+	check(t, w, expectation{"", "unregister " + made + "; uninstall; remove_if_calls " + made, ""})
 
 	w.webhook("shared", "hook", "other")
 	check(t, w, expectation{"erase-data", "refused", "shared calls Service ops/hook"})

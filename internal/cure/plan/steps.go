@@ -124,8 +124,8 @@ func (p *planner) deleteStep(round []*object) Step {
 		commands := append(p.nothingNewIn(o), p.on("remove", o))
 		if p.reclaimed.has(o) {
 			commands = []Command{p.on("await", o)} // Its provisioner deletes it, once the disk is erased.
-		} else if command, dangles := p.unregister(o); dangles {
-			commands = []Command{command}
+		} else if services := p.lostServices(o); services != nil {
+			commands = []Command{call(append([]string{"unregister", p.reference(o.ID), o.UID}, services...)...)}
 		}
 		if why(o) != said {
 			commands[0].Comment, said = why(o), why(o)
@@ -184,7 +184,7 @@ func (p *planner) uninstallStep() Step {
 	if len(hooks) > 0 {
 		step.Commands = append(step.Commands, say(Remark{Message: "Helm waits for its hooks:", Details: lists.Unique(hooks)}))
 	}
-	const advice = "Helm has failed: remove the cause, and run this again"
+	const advice = "helm uninstall failed; fix the error above, and run this again"
 	step.Commands = append(step.Commands, Command{Run: fold(words) + " ||\n  " + phrase.Command("die", advice)})
 	return step
 }
@@ -218,7 +218,8 @@ func (p *planner) sweepStep() Step {
 	}
 	comment := "An operator may have created its webhooks again before it stopped."
 	for _, o := range p.early.objects(p.now.Graph) {
-		if command, dangles := p.unregister(o); dangles {
+		if services := p.lostServices(o); services != nil {
+			command := call(append([]string{"remove_if_calls", p.reference(o.ID)}, services...)...)
 			command.Comment, comment = comment, ""
 			step.Commands = append(step.Commands, command)
 		}
@@ -226,22 +227,19 @@ func (p *planner) sweepStep() Step {
 	return step
 }
 
-// unregister deletes a webhook configuration that is deleted early, and none of whose Services will exist.
-func (p *planner) unregister(o *object) (command Command, dangles bool) {
+// lostServices gives the path and UID of each Service of a webhook configuration that is deleted early, if all are
+// lost. They identify it even after its operator has created it again.
+func (p *planner) lostServices(o *object) (words []string) {
 	if !p.early.has(o) || o.Assumed || len(o.DetailsOrZero().Webhooks) == 0 || !p.losesAllServices(o) {
-		return Command{}, false
+		return nil
 	}
-	words := []string{"unregister", p.reference(o.ID)}
-	for _, id := range lists.Unique(lists.Map(graph.ServiceCallsOf(o), func(c graph.ServiceCall) snapshot.ID {
-		return c.Service
-	})) {
-		service := cmp.Or(p.now.Graph.Find(id), &object{})
-		if service.Assumed {
-			return Command{}, false
+	seen := lists.Set[snapshot.ID]{}
+	for _, c := range graph.ServiceCallsOf(o) {
+		if seen.Add(c.Service) {
+			words = append(words, c.Service.Path(), cmp.Or(p.now.Graph.Find(c.Service), &object{}).UID)
 		}
-		words = append(words, id.Path(), service.UID)
 	}
-	return call(words...), true
+	return words
 }
 
 func (p *planner) hookObjectsStep() Step {

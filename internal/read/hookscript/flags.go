@@ -7,15 +7,15 @@ import (
 
 // The flags of kubectl itself and of its get, delete and patch. Knowing which take a value keeps a token from being
 // mistaken for a name.
-var (
-	valuedFlags = strings.Fields("namespace selector field-selector filename kustomize output grace-period timeout raw patch " +
+const (
+	valuedFlags = "namespace selector field-selector filename kustomize output grace-period timeout raw patch " +
 		"patch-file type subresource field-manager template sort-by chunk-size label-columns kubeconfig context " +
 		"cluster server user username password token as as-group as-uid as-user-extra certificate-authority " +
 		"client-certificate client-key tls-server-name request-timeout cache-dir profile profile-output kuberc " +
-		"v vmodule log-flush-frequency")
-	plainFlags = strings.Fields("all all-namespaces cascade dry-run force ignore-not-found interactive now recursive wait no-headers " +
+		"v vmodule log-flush-frequency"
+	plainFlags = "all all-namespaces cascade dry-run force ignore-not-found interactive now recursive wait no-headers " +
 		"show-kind show-labels show-managed-fields watch local insecure-skip-tls-verify match-server-version " +
-		"warnings-as-errors disable-compression allow-missing-template-keys current prune help")
+		"warnings-as-errors disable-compression allow-missing-template-keys current prune help"
 )
 
 func longFlag(short byte) string {
@@ -42,6 +42,7 @@ type invocation struct {
 
 func parseInvocation(args []string) invocation {
 	in := invocation{flags: map[string]string{}}
+	valued, plain := strings.Fields(valuedFlags), strings.Fields(plainFlags)
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
@@ -55,19 +56,19 @@ func parseInvocation(args []string) invocation {
 		name, value, hasValue := strings.Cut(arg[2:], "=")
 		if arg[1] != '-' {
 			// Short flags can be run together, and the last can have its value attached: -Rf dir, -nshop.
-			for arg = arg[1:]; len(arg) > 1 && arg[1] != '=' && slices.Contains(plainFlags, longFlag(arg[0])); arg = arg[1:] {
+			for arg = arg[1:]; len(arg) > 1 && arg[1] != '=' && slices.Contains(plain, longFlag(arg[0])); arg = arg[1:] {
 				in.flags[longFlag(arg[0])] = "true"
 			}
 			name, value, hasValue = longFlag(arg[0]), strings.TrimPrefix(arg[1:], "="), len(arg) > 1
 		}
 		switch {
 		case hasValue:
-		case slices.Contains(valuedFlags, name) && i+1 < len(args):
+		case slices.Contains(valued, name) && i+1 < len(args):
 			i++
 			value = args[i]
 		default:
 			value = "true"
-			in.ambiguous = in.ambiguous || !slices.Contains(plainFlags, name) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-")
+			in.ambiguous = in.ambiguous || !slices.Contains(plain, name) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-")
 		}
 		if in.flags[name] = value; name == "filename" {
 			in.filenames = append(in.filenames, strings.Split(value, ",")...)

@@ -50,7 +50,8 @@ func List[T any](ctx context.Context, s *Session, c Collection, decode func(Item
 		return err
 	}
 	seenTokens := lists.Set[string]{}
-	for expiries, size := 0, firstPageSize; ; size = nextPageSize(size, complete, page) {
+	largest := maxPageSize
+	for expiries, size := 0, firstPageSize; ; size = min(nextPageSize(size, complete, page), largest) {
 		query.Set("limit", strconv.Itoa(size))
 		err := s.get(ctx, request)
 		// Pages cannot be read in parallel, so a long list decides how long the scan takes.
@@ -65,6 +66,8 @@ func List[T any](ctx context.Context, s *Session, c Collection, decode func(Item
 				complete = 0
 			}
 			clear(seenTokens)
+		case size > usualPageSize && (IsTimeout(err) || StatusOf(err) >= http.StatusInternalServerError):
+			largest, next = usualPageSize, query.Get("continue")
 		case err != nil:
 			return nil, err
 		case next == "":
@@ -83,8 +86,8 @@ func List[T any](ctx context.Context, s *Session, c Collection, decode func(Item
 	}
 }
 
-// nextPageSize grows with the list, because for each page etcd counts all remaining objects: with a fixed size, its work
-// would be quadratic. The server's memory stays bounded by a share of what it caches anyway.
+// nextPageSize grows with the list, because for each page etcd counts all remaining objects: with a fixed size, its
+// work would be quadratic.
 func nextPageSize(last, listed int, page metav1.ListMeta) int {
 	total := int64(listed) + ptr.Deref(page.RemainingItemCount, 0)
 	return max(min(2*last, usualPageSize), int(min(total/pagesOfALongList, maxPageSize)))

@@ -40,20 +40,29 @@ func TestPagesGrowWithTheList(t *testing.T) {
 	for _, c := range []struct {
 		total   int
 		counted bool
-		want    []int
+		// most is the largest page that the server can send.
+		most int
+		want []int
 	}{
-		{900, true, []int{1000}},
-		{12_000, true, []int{1000, 2400, 4000, 4000, 4000}},
-		{40_000, true, []int{1000, 8000, 8000, 8000, 8000, 8000}},
-		{90_000, true, []int{1000, 16000, 16000, 16000, 16000, 16000, 16000}},
+		{900, true, 16000, []int{1000}},
+		{12_000, true, 16000, []int{1000, 2400, 4000, 4000, 4000}},
+		{40_000, true, 16000, []int{1000, 8000, 8000, 8000, 8000, 8000}},
+		{90_000, true, 16000, []int{1000, 16000, 16000, 16000, 16000, 16000, 16000}},
+		{25_000, true, 4000, []int{1000, 5000, 4000, 4000, 4000, 4000, 4000, 4000}},
 		// A server does not count what remains of a list that has a selector.
-		{19_000, false, []int{1000, 2000, 4000, 4000, 4000, 4000}},
+		{19_000, false, 16000, []int{1000, 2000, 4000, 4000, 4000, 4000}},
 	} {
 		var limits []int
 		client := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			sent, _ := strconv.Atoi(r.URL.Query().Get("continue"))
 			limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
-			limits = append(limits, limit)
+			if limit <= c.most || !slices.Contains(limits, limit) { // Retries are not of interest.
+				limits = append(limits, limit)
+			}
+			if limit > c.most {
+				w.WriteHeader(http.StatusInternalServerError)
+				return
+			}
 			items := make([]int, min(limit, c.total-sent))
 			var meta metav1.ListMeta
 			if sent += len(items); sent < c.total {

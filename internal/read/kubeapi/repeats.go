@@ -62,7 +62,7 @@ func (r *repeats) pod(pod *corev1.Pod, data []byte) error {
 	}
 	return unmarshalExcept(pod, rest, specField, func(data []byte) error {
 		return unmarshalExcept(&pod.Spec, data, containersField, func(data []byte) error {
-			// Replicas differ from their mounts on: each token's volume has another name.
+			// Replicas are equal up to their mounts: each token's volume has another name.
 			alike, _, _ := cutField(data, volumeMountsField)
 			container, err := decodeOnce(&r.containers, alike)
 			pod.Spec.Containers = append(pod.Spec.Containers, *container)

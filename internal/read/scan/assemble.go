@@ -75,7 +75,7 @@ func (p *planner) distinctObjects() (objects []*snapshot.Object, gaps []snapshot
 			originals[object.UID] = object
 		}
 	}
-	if _, someHaveNone := originals[""]; len(originals) == len(objects) && !someHaveNone {
+	if _, someLackUID := originals[""]; len(originals) == len(objects) && !someLackUID {
 		return objects, nil
 	}
 	objects = slices.DeleteFunc(objects, func(object *snapshot.Object) bool {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -80,9 +81,18 @@ func measure(b *testing.B, cluster *cluster.Cluster, name, command string, exit 
 		must(b, check(run(b, cluster, *program, command, exit, "-o", "json").Output))
 
 		var floors, walls, ratios, peaks, changes []float64
+		order := rand.New(rand.NewPCG(1, 1))
 		for b.Loop() {
-			least := floor(b, cluster.Config).Seconds()
-			cost := run(b, cluster, *program, command, exit)
+			var least float64
+			var cost reading
+			both := []func(){
+				func() { least = floor(b, cluster.Config).Seconds() },
+				func() { cost = run(b, cluster, *program, command, exit) },
+			}
+			// In a fixed order, the API server's garbage collections tend to fall on the same one each time.
+			first := order.IntN(2)
+			both[first]()
+			both[1-first]()
 			if *baseline != "" {
 				changes = append(changes, cost.Wall.Seconds()/run(b, cluster, *baseline, command, exit).Wall.Seconds())
 			}
