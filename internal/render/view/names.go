@@ -31,14 +31,17 @@ func (n *node) labelRelativeTo(other *node) string {
 	return n.label()
 }
 
-// labelAll names a few objects of one kind, and counts the rest.
-func labelAll(nodes []*node) string {
+// labelAll names a few objects of one kind, and counts the rest. othersNamed says that a finding shows more of them.
+func labelAll(nodes []*node, othersNamed bool) string {
 	first := nodes[0]
 	if len(nodes) == 1 {
 		return first.label()
 	}
 	namespaces := lists.SetOf(lists.Map(nodes, func(n *node) string { return n.Namespace }))
 	label := phrase.Count(len(nodes), first.noun())
+	if othersNamed {
+		label = phrase.Number(len(nodes)) + " more " + phrase.Noun(len(nodes), first.noun())
+	}
 	switch {
 	case len(namespaces) > maxSimilarRows:
 		return label + " in " + phrase.Count(len(namespaces), "namespace")

@@ -44,10 +44,12 @@ func (v *View) objectTables(limits Limits, said *shown) (tables []Table, folded 
 	}
 	for _, s := range sections {
 		table := Table{Title: titled(s.title, len(s.nodes)), Tone: s.tone, Columns: []string{"OBJECT", "WHY"}}
+		// A row that continues a finding's list says so, or its count would seem to contradict the finding's.
+		named := lists.SetOf(lists.Map(lists.Filter(s.nodes, said.named.Has), (*node).rowKey))
 		groups := v.rowGroups(&table, s.nodes, limits, said)
 		addRows(&table, groups, limits, func(group []*node) []Line {
 			folded = folded || len(group) > 1
-			return v.objectRow(group, limits)
+			return v.objectRow(group, limits, named.Has(group[0].rowKey()))
 		})
 		if total, counts := countAll(groups[len(table.Rows):]); total > 0 {
 			table.More = phrase.Clean("and " + phrase.Number(total) + " more: " + counts.String())
@@ -150,12 +152,12 @@ func (n *node) rowKey() rowKey {
 	return key
 }
 
-func (v *View) objectRow(group []*node, limits Limits) []Line {
+func (v *View) objectRow(group []*node, limits Limits, othersNamed bool) []Line {
 	var routine kindCounts
 	if limits.Fold {
 		for _, n := range group {
 			routine.merge(n.routine)
 		}
 	}
-	return []Line{plain(labelAll(group) + routine.suffix()), plain(v.whyAll(group))}
+	return []Line{plain(labelAll(group, limits.Fold && othersNamed) + routine.suffix()), plain(v.whyAll(group))}
 }

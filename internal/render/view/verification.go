@@ -40,7 +40,7 @@ func Verification(v *report.Verification, limits Limits) Page {
 			now := outcomeOf(check)
 			if check.Waiver != nil {
 				now = check.Waiver.Reason
-			} else if check.Rule != "" {
+			} else if check.Rule != "" && check.Rule != report.NotAsPredicted { // That one is the table's title.
 				now += " (" + check.Rule + ")"
 			}
 			sections[i].Rows = append(sections[i].Rows, []Line{plain(checkName(check)), plain(now)})
