@@ -24,6 +24,9 @@ type revision struct {
 
 // readHistory outlines the records, one at a time, and sorts them by the revision that they state, as Helm does.
 func readHistory(x *extract.Extractor, records []Record) (history []revision, broken []snapshot.ID, err error) {
+	if len(records) == 1 {
+		return []revision{{record: records[0]}}, nil, nil // There is nothing to sort or compare.
+	}
 	outliner := outliner{x: x, known: map[string][]snapshot.Document{}}
 	for _, record := range records {
 		// A helmrelease.Release without the chart and the values, which are half of it.
@@ -39,7 +42,7 @@ func readHistory(x *extract.Extractor, records []Record) (history []revision, br
 			continue
 		}
 		r := revision{record: record, number: stored.Version}
-		if err == nil && len(records) > 1 {
+		if err == nil {
 			r.objects, err = outliner.objects(stored.Manifest, stored.Hooks)
 		}
 		if err != nil {

@@ -41,11 +41,15 @@ func Load(
 	for len(history) > 0 {
 		last, earlier := history[len(history)-1], history[:len(history)-1]
 		var stored helmrelease.Release
-		if decodeRecord(last.record.Payload, &stored) != nil {
+		err := decodeRecord(last.record.Payload, &stored)
+		if errors.Is(err, errBroken) || err == nil && stored.Info == nil {
 			history, broken = earlier, append(broken, last.record.ID)
 			continue
 		}
-		r, err := convert(x, key, &stored, read)
+		var r *snapshot.Release
+		if err == nil {
+			r, err = convert(x, key, &stored, read)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("release %s: reading %s: %w", key, last.record.ID, err)
 		}

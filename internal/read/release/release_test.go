@@ -119,8 +119,20 @@ func TestHistory(t *testing.T) {
 	}
 	expect(t, dropped, []string{"gone 9 false", "old-hook 2 true", "aliased 2 false"})
 	expect(t, fmt.Sprint(got.Revision, got.Records, got.BrokenRecords), "10 [Secret shop/v2 Secret shop/v9 Secret shop/v10] [Secret shop/v11 Secret shop/v12]")
-	if _, err := load(plain("v1", []byte("planted"))); !errors.Is(err, errUnreadable) {
-		t.Errorf("got %v", err)
+}
+
+func TestOnlyRecordCannotBeRead(t *testing.T) {
+	for _, c := range []struct {
+		record Record
+		want   error
+	}{
+		{plain("not JSON", []byte("planted")), errUnreadable},
+		{packed("no info", []byte(`{"version":1}`)), errUnreadable},
+		{packed("too large", make([]byte, maxRecordBytes+1)), ErrTooLarge},
+	} {
+		if _, err := load(c.record); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", c.record.ID.Name, err, c.want)
+		}
 	}
 }
 
