@@ -134,6 +134,7 @@ func Assess(known []Operator, guesses *infer.Guesses, fates *simulate.Fates) Eff
 		affected:       graph.SortedSet(fates.Affected(), fates.ObjectsWithoutController()),
 		reportedValues: lists.Set[*Object]{}, notedUnknown: lists.Set[*Object]{},
 	}
+	a.affectedByKind = lists.GroupBy(a.affected, func(o *Object) snapshot.GroupKind { return o.GroupKind }).Lists()
 	for _, operator := range known {
 		if operator.Assess != nil {
 			operator.Assess(a)

@@ -18,9 +18,8 @@ import (
 
 // assess reports what a description says beyond the cluster's own objects.
 func (d *description) assess(a *Assessment) {
-	for rest := a.affected; len(rest) > 0 && len(d.Resources) > 0; {
-		sameKind := graph.OfKind(rest, rest[0].GroupKind)
-		if rest = rest[len(sameKind):]; len(d.entriesFor(sameKind[0].GroupKind)) == 0 {
+	for _, sameKind := range a.affectedByKind {
+		if len(d.entriesFor(sameKind[0].GroupKind)) == 0 {
 			continue
 		}
 		for _, o := range sameKind {

@@ -18,7 +18,8 @@ type Assessment struct {
 	Effects
 
 	// affected lists, in order, the objects that the deletion affects, and those that lose the controller of a finalizer.
-	affected []*Object
+	affected       []*Object
+	affectedByKind [][]*Object
 	// reportedValues are the objects whose unknown annotation value has been reported.
 	reportedValues lists.Set[*Object]
 	// notedUnknown are those of which a note says that a setting is not known.
