@@ -233,11 +233,9 @@ func (p *planner) lostServices(o *object) (words []string) {
 	if !p.early.has(o) || o.Assumed || len(o.DetailsOrZero().Webhooks) == 0 || !p.losesAllServices(o) {
 		return nil
 	}
-	seen := lists.Set[snapshot.ID]{}
-	for _, c := range graph.ServiceCallsOf(o) {
-		if seen.Add(c.Service) {
-			words = append(words, c.Service.Path(), cmp.Or(p.now.Graph.Find(c.Service), &object{}).UID)
-		}
+	services := lists.Map(graph.ServiceCallsOf(o), func(c graph.ServiceCall) snapshot.ID { return c.Service })
+	for _, service := range lists.Unique(services) {
+		words = append(words, service.Path(), cmp.Or(p.now.Graph.Find(service), &object{}).UID)
 	}
 	return words
 }

@@ -113,7 +113,7 @@ func (p *planner) undoSteps() []Step {
 		snapshot.SecretKind, snapshot.ConfigMapKind, snapshot.PVCKind,
 	}
 	saved := lists.Filter(p.saved(), func(o *object) bool { return !p.runsAgain(o) })
-	data := Step{Title: "Restore the volumes and the passwords"}
+	data := Step{Title: "Restore what must exist before any workload starts"}
 	for _, kind := range first {
 		for _, o := range graph.OfKind(saved, kind) {
 			data.Commands = append(data.Commands, p.restore(o)...)
