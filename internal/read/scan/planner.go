@@ -77,11 +77,14 @@ func (p *planner) next(idle bool) []job {
 	for _, q := range queries {
 		t := p.catalog.Types[q.GroupKind]
 		mayConvert := len(t.Versions) > 1 && !snapshot.BuiltInGroup(t.Group)
-		if p.started.Has(q) || awaitingCRDs && mayConvert || reachMayGrow && numerous(q.GroupKind) {
+		j := job{query: q, resource: t.Resource, versions: p.versionsToRead(t), blocking: p.blocking(q)}
+		// The short lists wait too, so that the list of Pods starts sooner and does not run alone at the end.
+		awaitsReach := reachMayGrow && (numerous(q.GroupKind) || j.lowPriority())
+		if p.started.Has(q) || awaitingCRDs && mayConvert || awaitsReach {
 			continue
 		}
 		p.started.Add(q)
-		jobs = append(jobs, job{query: q, resource: t.Resource, versions: p.versionsToRead(t), blocking: p.blocking(q)})
+		jobs = append(jobs, j)
 	}
 	slices.SortFunc(jobs, func(a, b job) int { return cmp.Or(a.startOrder()-b.startOrder(), a.Compare(b.ID)) })
 	return jobs
