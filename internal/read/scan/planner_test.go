@@ -12,15 +12,19 @@ import (
 	"github.com/audit/audit/internal/test/builder"
 )
 
-// planReads runs the planner to its end, and answers each query from the built cluster.
-func planReads(t *testing.T, c *builder.Cluster, question snapshot.Question, requirements ...snapshot.ScanRequirements) *planner {
-	t.Helper()
+func plannerFor(c *builder.Cluster, question snapshot.Question, requirements ...snapshot.ScanRequirements) *planner {
 	types := snapshot.IndexTypes(c.Types)
-	p := newPlanner(&run{
+	return newPlanner(&run{
 		request: Request{Question: question}, options: Options{Requirements: requirements},
 		extractor: extract.New(requirements), inventory: newInventory(), snapshot: c.Snapshot,
 		catalog: &kubeapi.Catalog{Types: types, Listable: lists.SetOf(slices.Collect(maps.Keys(types)))},
 	})
+}
+
+// planReads runs the planner to its end, and answers each query from the built cluster.
+func planReads(t *testing.T, c *builder.Cluster, question snapshot.Question, requirements ...snapshot.ScanRequirements) *planner {
+	t.Helper()
+	p := plannerFor(c, question, requirements...)
 	for range 20 {
 		jobs := p.next(true)
 		if len(jobs) == 0 {
@@ -109,6 +113,21 @@ func TestWhatNarrowAndWideRead(t *testing.T) {
 		for name, depths := range want {
 			wantRead(t, p, map[string]string{name: depths[i]})
 		}
+	}
+}
+
+func TestPodsAreListedBeforeTheShortLists(t *testing.T) {
+	c := webApp()
+	p := plannerFor(c, snapshot.Question{Wide: true})
+	var order []snapshot.GroupKind
+	for range 2 {
+		for _, j := range p.next(true) {
+			order = append(order, j.GroupKind)
+			p.inventory.put(j.query, answerTo(j.query, c), nil)
+		}
+	}
+	if pods := slices.Index(order, snapshot.PodKind); pods < 0 || slices.Index(order, snapshot.ServiceKind) < pods {
+		t.Errorf("the order is %v", order)
 	}
 }
 
