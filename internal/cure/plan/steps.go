@@ -110,7 +110,7 @@ func (p *planner) deleteStep(round []*object) Step {
 		step.Title, why = "Delete what would block the uninstall", func(o *object) string { return p.early.of(o).why }
 		if slices.ContainsFunc(round, func(o *object) bool { return why(o) == "" }) {
 			step.Title = "Delete these while their controller still runs"
-			step.Why = "Later, no controller would remove their finalizers."
+			step.Why = "Later, no controller would finish their deletion."
 		}
 	}
 	// A volume that follows its PVC is awaited with that.
