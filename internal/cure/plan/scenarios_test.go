@@ -9,6 +9,7 @@ import (
 
 	"github.com/audit/audit/internal/cure/plan"
 	"github.com/audit/audit/internal/report"
+	"github.com/audit/audit/internal/test/cluster"
 	"github.com/audit/audit/internal/test/e2e"
 )
 
@@ -57,13 +58,7 @@ func TestScenariosLive(t *testing.T) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			stage := s.SetUp(t)
-			// Their plain uninstall never lets the operator act, so these scenarios have no stand-in for it.
-			switch s.Name {
-			case "namespace-takes-operator":
-				stage.Cluster.Operator(t, "jobs/queue-operator", "jobs.example.com/v1/queues", "jobs.example.com/drain")
-			case "emqx-instances":
-				stage.Cluster.Operator(t, "emqx-operator-system/emqx-operator-controller-manager", "apps.emqx.io/v2beta1/rebalances", "apps.emqx.io/finalizer")
-			}
+			startControllers(t, s, stage)
 			p := fullestPlan(t, s, stage)
 			if checkRefusals(t, s, p); len(p.Refusals) > 0 {
 				return
@@ -75,6 +70,21 @@ func TestScenariosLive(t *testing.T) {
 			stage.Shell.Run(t, "bash", script)
 			checkPurge(t, s, stage.Observe(t, report.Succeeds))
 		})
+	}
+}
+
+// startControllers adds the stand-ins that a scenario lacks, because its plain uninstall never lets them act.
+func startControllers(t *testing.T, s *e2e.Scenario, stage *e2e.Stage) {
+	t.Helper()
+	switch s.Name {
+	case "namespace-takes-operator":
+		stage.Cluster.Operator(t, "jobs/queue-operator", "jobs.example.com/v1/queues", "jobs.example.com/drain")
+	case "emqx-instances":
+		stage.Cluster.Operator(t, "emqx-operator-system/emqx-operator-controller-manager", "apps.emqx.io/v2beta1/rebalances", "apps.emqx.io/finalizer")
+	case "operand-clears-finalizer":
+		stage.Cluster.Operator(t, "events/main-topics", "stream.example.com/v1/topics", "stream.example.com/topic-operator")
+	case "own-csi-driver":
+		stage.Shell.Kubectl(t, "label", "pods", "--all", "-n", "identity", cluster.InertLabel+"-")
 	}
 }
 
