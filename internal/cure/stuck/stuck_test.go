@@ -83,6 +83,10 @@ func TestCauses(t *testing.T) {
 			c.PVC("shop/data", snapshot.ReclaimDelete).TerminatingFor(time.Minute)
 			c.Add("Deployment shop/web").MountPVC("data").Running()
 		}, [][]string{{"because of Deployment shop/web", "has no volume", "patch pv/pv-data", "delete pod/web-0"}}},
+		"a PVC that is bound to a PV": {func(c *builder.Cluster) {
+			c.PVC("shop/data", snapshot.ReclaimRetain)
+			c.Get("PersistentVolume pv-data").Deleted = c.TakenAt.Add(-time.Minute)
+		}, [][]string{{"because of PVC shop/data", "1. Delete PVC shop/data. It will unblock PV pv-data", "delete pvc/data"}}},
 		"a Pod on a node that does not answer": {func(c *builder.Cluster) {
 			c.Add("Pod shop/web").TerminatingFor(time.Hour)
 			c.Add("Pod shop/stopping").TerminatingFor(time.Second)

@@ -85,7 +85,8 @@ func (f *finder) waysOut(c *cause) []*way {
 		}}
 	case volumeInUse:
 		removal := f.deletion("Delete "+rules.NameOrCount(c.blockers)+".", c.blockers...)
-		if slices.ContainsFunc(c.blockers, func(o *object) bool { return !f.now.Graph.Idle(o) }) {
+		isActiveWorkload := func(o *object) bool { return o.GroupKind != snapshot.PVCKind && !f.now.Graph.Idle(o) }
+		if slices.ContainsFunc(c.blockers, isActiveWorkload) {
 			removal.caveat = "That workload then has no volume, or a new and empty one."
 		}
 		return []*way{removal}
