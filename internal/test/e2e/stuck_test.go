@@ -1,9 +1,13 @@
 package e2e
 
 import (
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -13,12 +17,13 @@ import (
 // followStuckAdvice runs the first way out of the first cause, again and again, until nothing hangs.
 func followStuckAdvice(t *testing.T, s *Scenario, stage *Stage, program string, truth *Truth) {
 	t.Helper()
-	if s.LooksBusy {
-		return
-	}
 	const mostRounds = 8
 	for round := range mostRounds {
-		got := stage.Shell.Try(t, program, "stuck", "-A", "--helm-version", string(s.Helm), "-o", "json")
+		args := []string{"stuck", "-A", "--helm-version", string(s.Helm), "-o", "json"}
+		if s.LooksBusy {
+			args = append(args, "--snapshot", snapshotAnHourLater(t, stage, program))
+		}
+		got := stage.Shell.Try(t, program, args...)
 		r, err := report.Read(strings.NewReader(got.Stdout))
 		if err != nil {
 			t.Fatalf("no report (%v): %+v", err, got)
@@ -46,16 +51,37 @@ func followStuckAdvice(t *testing.T, s *Scenario, stage *Stage, program string, 
 		}
 		remedy := r.Findings[0].Remedy.String()
 		t.Logf("%s\n%s", r.Findings[0].Message, remedy)
-		volumes := stage.Shell.Kubectl(t, "get", "pv", "-o", "name")
+		volumes := undeletedVolumes(t, stage)
 		stage.Shell.Bash(t, firstWayOut(t, remedy))
 		if after := stage.Observe(t, truth.Outcome); !cmp.Equal(after.Data, truth.Data) {
 			t.Fatalf("the advice has erased files: %+v", after.Data)
 		}
-		if now := stage.Shell.Kubectl(t, "get", "pv", "-o", "name"); now != volumes && !strings.Contains(remedy, "PersistentVolume ") {
+		if now := undeletedVolumes(t, stage); now != volumes {
 			t.Fatalf("the advice has deleted a volume: %q, then %q", volumes, now)
 		}
 	}
 	t.Errorf("something still hangs after %d rounds", mostRounds)
+}
+
+// snapshotAnHourLater saves waiting until a deletion has taken too long to be still at work.
+func snapshotAnHourLater(t *testing.T, stage *Stage, program string) (path string) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "snapshot.json")
+	stage.Shell.Run(t, program, "stuck", "-A", "--fail-on", "never", "--save-snapshot", path)
+	text, err := os.ReadFile(path)
+	must(t, err)
+	var fields map[string]any
+	must(t, json.Unmarshal(text, &fields))
+	fields["takenAt"] = time.Now().Add(time.Hour)
+	text, err = json.Marshal(fields)
+	must(t, err)
+	must(t, os.WriteFile(path, text, 0o600))
+	return path
+}
+
+func undeletedVolumes(t *testing.T, stage *Stage) string {
+	t.Helper()
+	return stage.Shell.Kubectl(t, "get", "pv", "-o", "go-template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} {{end}}{{end}}")
 }
 
 func firstWayOut(t *testing.T, remedy string) (commands string) {
