@@ -65,7 +65,8 @@ func (s *supervisor) start(name, program string, args ...string) error {
 	defer log.Close()
 	cmd := exec.CommandContext(context.Background(), program, args...)
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.Env = append(neutralEnvironment(), "GOGC=300") // Memory is cheaper than CPU for a process this short-lived.
+	// Memory is cheaper than CPU for a process this short-lived, but with 200,000 objects it would need over 18 GiB.
+	cmd.Env = append(neutralEnvironment(), "GOGC=300", "GOMEMLIMIT=10GiB")
 	if err := cmd.Start(); err != nil {
 		return err
 	}
